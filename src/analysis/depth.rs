@@ -13,6 +13,8 @@ use super::weight::round_up;
 
 /// Turns of a cycle that are followed exactly, if the padding has not settled before.
 const MOST_EXACT_TURNS: u64 = 16;
+/// What ptxas takes the stack pointer to be a multiple of at a call.
+const CALL_ALIGN: u64 = 8;
 
 /// A way into a node.
 #[derive(Clone, Copy)]
@@ -24,10 +26,18 @@ pub(super) struct Arrival {
     pub from: Option<(usize, Edge)>,
 }
 
+/// How a frame that realigns the stack is padded.
+#[derive(Clone, Copy)]
+enum Padding {
+    /// Just as it is if the top of the stack lies this far below a fully aligned address.
+    Exact { phase: u64 },
+    /// Each for the worst, whatever came before, as ptxas counts.
+    EachAlone { top_align: u64 },
+}
+
 pub(super) struct Walk<'a> {
     model: &'a Model,
-    /// How far the top of the stack lies below a fully aligned address.
-    phase: u64,
+    padding: Padding,
     /// The deepest arrival so far at each node.
     deepest: FxHashMap<Node, Arrival>,
     /// The arrivals that were followed. A member of a cycle can have two: on the way in, and on the
@@ -40,12 +50,17 @@ pub(super) struct Walk<'a> {
 impl<'a> Walk<'a> {
     /// `reached` has the kernel first, then all that it reaches. If a frame asks for more alignment
     /// than the top of the stack is known to have, the worst place for the top counts.
-    pub fn new(model: &'a Model, reached: &[Node], top_align: Option<u64>) -> Self {
-        let mut worst = Self::from_top(model, reached, 0);
+    pub fn new(
+        model: &'a Model,
+        reached: &[Node],
+        top_align: Option<u64>,
+        recorded: Option<u64>,
+    ) -> Self {
+        let mut worst = Self::padded(model, reached, Padding::Exact { phase: 0 });
         let Some(step) = top_align else { return worst };
         let align = reached.iter().map(|&node| model.weights[node].align).max().unwrap_or(1);
         for phase in (1..align / step).map(|steps| steps * step) {
-            let mut other = Self::from_top(model, reached, phase);
+            let mut other = Self::padded(model, reached, Padding::Exact { phase });
             if other.bytes() > worst.bytes() {
                 std::mem::swap(&mut worst, &mut other);
             }
@@ -54,12 +69,22 @@ impl<'a> Walk<'a> {
                 *known = level.max(*known);
             }
         }
+        // The driver grants the record in any case, so padding less than it gains nothing, and no
+        // GPU could confirm it.
+        if let Some(recorded) = recorded.filter(|&bytes| bytes > worst.bytes())
+            && worst.per_level.is_empty()
+        {
+            let as_recorded = Self::padded(model, reached, Padding::EachAlone { top_align: step });
+            if (worst.bytes() + 1..=recorded).contains(&as_recorded.bytes()) {
+                return as_recorded;
+            }
+        }
         worst
     }
 
-    fn from_top(model: &'a Model, reached: &[Node], phase: u64) -> Self {
+    fn padded(model: &'a Model, reached: &[Node], padding: Padding) -> Self {
         let (deepest, per_level) = Default::default();
-        let mut walk = Self { model, phase, deepest, entered: Vec::new(), per_level };
+        let mut walk = Self { model, padding, deepest, entered: Vec::new(), per_level };
         walk.deepest.insert(reached[0], Arrival { node: reached[0], depth: 0, from: None });
         let components = &model.components;
         for index in reached.iter().map(|&node| components.of[node]).sorted_unstable().dedup() {
@@ -77,9 +102,17 @@ impl<'a> Walk<'a> {
     }
 
     fn inside_at(&self, node: Node, depth: u64) -> u64 {
-        match self.model.weights[node].enter(depth.saturating_add(self.phase)) {
-            u64::MAX => u64::MAX,
-            inside => inside - self.phase,
+        let weight = self.model.weights[node];
+        match self.padding {
+            Padding::Exact { phase } => match weight.enter(depth.saturating_add(phase)) {
+                u64::MAX => u64::MAX,
+                inside => inside - phase,
+            },
+            Padding::EachAlone { top_align } => {
+                let given = if depth == 0 { top_align } else { CALL_ALIGN };
+                let padding = weight.align.saturating_sub(given);
+                depth.saturating_add(weight.bytes).saturating_add(padding)
+            }
         }
     }
 

@@ -28,7 +28,8 @@ impl Describer<'_> {
     ) -> Kernel {
         let function = &self.model.program.functions[kernel];
         let reach = Reach::new(&self.model.graph, kernel, |_| true);
-        let walk = Walk::new(self.model, &reach.nodes, unit.module.stack_top_align);
+        let (top_align, recorded) = (unit.module.stack_top_align, function.recorded.bytes());
+        let walk = Walk::new(self.model, &reach.nodes, top_align, recorded);
         let has_calls = !function.calls.is_empty();
         let callees = self.separate_callees(&reach);
         Kernel {
@@ -72,12 +73,7 @@ impl Describer<'_> {
         let mut stack = Stack {
             kind: StackKind::Bound,
             bytes: walk.bytes(),
-            recorded: match recorded {
-                Recorded::Claimed(bytes) | Recorded::Guessed(bytes) | Recorded::Proven(bytes) => {
-                    Some(bytes)
-                }
-                Recorded::Absent | Recorded::GaveUp => None,
-            },
+            recorded: recorded.bytes(),
             causes: findings.described.iter().map(|f| f.detail.cause()).sorted().dedup().collect(),
             source: if unit.code == Code::Ptx {
                 StackSource::Ptx

@@ -26,6 +26,10 @@ use self::old_code::OldCode;
 use self::provenance::Provenance;
 use crate::module::{Call, Callee, Function, Module, ReadError, ReadOptions, Recorded, Table};
 
+/// The driver lowers the top of the stack in steps of this, to make room for its own functions, when
+/// any module of the context calls one. So no cubin tells where it will be.
+const STACK_TOP_ALIGN: u64 = 16;
+
 /// Reads one cubin. `ptx_beside` gives the PTX of the same fatbin that is nearest in architecture,
 /// and is only called for machine code that is too old to decode.
 pub(crate) fn read(
@@ -77,17 +81,11 @@ pub(crate) fn read(
         arch: Some(built.arch),
         relocatable: built.relocatable,
         device_linked: built.device_linked,
-        stack_top_align: Some(stack_top_align(built.sm)),
+        stack_top_align: Some(STACK_TOP_ALIGN),
         toolkit: built.toolkit,
         debug: Some(built.debug),
         source: None,
     })
-}
-
-/// The driver chooses the top. On sm_90 it was measured at 0xfffdc0 under every limit; for the others
-/// we count on no more than ptxas does.
-fn stack_top_align(sm: u32) -> u64 {
-    if sm == 90 { 64 } else { 16 }
 }
 
 /// The architecture that a cubin's own headers name, such as `sm_90a`.

@@ -135,3 +135,12 @@ pub(crate) enum Recorded {
     /// The reader vouches for it, so it stands in where the frames could not be read.
     Proven(u64),
 }
+
+impl Recorded {
+    pub fn bytes(self) -> Option<u64> {
+        match self {
+            Self::Claimed(bytes) | Self::Guessed(bytes) | Self::Proven(bytes) => Some(bytes),
+            Self::Absent | Self::GaveUp => None,
+        }
+    }
+}

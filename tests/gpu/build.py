@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
+from neighbours import NEIGHBOURS
 from programs import ARGUMENT, generate
 
 TOOLKITS = {"12.4": "CUDA12", "13.4": "CUDA13"}
@@ -24,6 +25,11 @@ class Source:
     text: str
     # What a user would tell custack about it.
     flags: str
+
+    def align(self) -> int:
+        """The most that a frame in it asks for, and no less than the top of the stack has."""
+        asked = re.findall(r"(?:alignas\(|#define ALIGNED_TO_)(\d+)", self.text)
+        return max([16, *map(int, asked)])
 
 
 def sources(seeds: int) -> list[Source]:
@@ -50,7 +56,7 @@ def build(folder: Path, source: Source) -> list[str]:
         if mode == "linked":
             run(f"{tools}/nvlink", "-arch=sm_90", made, "-o", cubin)
             (folder / made).unlink()
-        rows.append(f"{cubin}\trun\t{ARGUMENT}\t{source.flags}")
+        rows.append(f"{cubin}\trun\t{ARGUMENT}\t{source.flags}\t{source.align()}")
     return rows
 
 
@@ -59,10 +65,14 @@ def main(folder: Path, seeds: int) -> None:
     # Debug builds record the folders of headers, which should say nothing of this machine.
     for toolkit, variable in TOOLKITS.items():
         (folder / toolkit).symlink_to(Path(os.environ[variable]).parent)
+    nvcc = [f"{folder}/13.4/bin/nvcc", "-arch=sm_90", "-cubin"]
+    for name in NEIGHBOURS:
+        source, cubin = Path(__file__).with_name("neighbour.cu"), folder / f"{name}.cubin"
+        subprocess.run([*nvcc, f"-DCALLS_{name}", source, "-o", cubin], check=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         built = pool.map(lambda source: build(folder, source), sources(seeds))
         rows = [row for rows in built for row in rows]
-    (folder / "runs.tsv").write_text("\n".join(["cubin\tkernel\tn\tflags", *rows, ""]))
+    (folder / "runs.tsv").write_text("\n".join(["cubin\tkernel\tn\tflags\talign", *rows, ""]))
 
 
 if __name__ == "__main__":

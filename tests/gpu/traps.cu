@@ -39,6 +39,55 @@ DEVICE void replace(Function* entry, int n) { *entry = large[n >> 1]; }
 RUN { replace(&small[n & 1], n); *out = small[n - 2](n); }
 #endif
 
+#ifdef TABLE_IS_RETURNED
+TWO_TABLES
+DEVICE Function* entry(int n) { return &small[n & 1]; }
+RUN { *entry(n) = large[n >> 1]; *out = small[n - 2](n); }
+#endif
+
+#ifdef TABLE_IS_HANDED_UP
+TWO_TABLES
+struct Found { int before[7]; Function* entry; };
+DEVICE Found inner(int n) { return {{n, 2 * n, 3 * n, 5 * n, 7 * n, 9 * n, n * n}, &small[n & 1]}; }
+DEVICE Found outer(int n) { Found found = inner(n); found.before[0] ^= n; return found; }
+RUN {
+  Found found = outer(n);
+  for (int i = 0; i < 7; i++) atomicAdd(out, found.before[i]);
+  *found.entry = large[n >> 1];
+  *out = small[n - 2](n);
+}
+#endif
+
+#ifdef TABLE_IS_RETURNED_BY_POINTER
+TWO_TABLES
+DEVICE Function* entry(long n) { return &small[n & 1]; }
+__device__ Function* (*find)(long) = entry;
+RUN { *find(n) = large[n >> 1]; *out = small[n - 2](n); }
+#endif
+
+#ifdef TABLE_OUTLIVES_A_CALL
+TWO_TABLES
+RUN {
+  _Pragma("unroll 1") for (Function* at = small; at < small + n; at++) {
+    *out += (*at)(n);
+    at[at == small] = large[n >> 1];
+  }
+}
+#endif
+
+#ifdef TABLE_TAKES_A_METHOD
+using Method = int (*)(Right*, int);
+template <int Cells> DEVICE int plain(Right*, int n) { FRAME(Cells); return frame[n]; }
+__device__ Method methods[2] = {plain<4>, plain<5>};
+struct Deep : Right { __device__ int right(int n) override { return leaf<800>(n) + 1; } };
+RUN {
+  Deep deep;
+  Right* volatile right = &deep;
+  methods[n & 1] = (*(Method**)right)[1];
+  *out = methods[n - 2](right, n);
+}
+#endif
+
 #ifdef TABLE_HAS_AN_ALIAS
 TWO_TABLES
 __device__ Function* alias = small;
@@ -157,4 +206,10 @@ RUN { *out = descend<256>(n, n); }
 
 #ifdef ALIGNED_TO_1024 // --depth descend=2
 RUN { *out = descend<1024>(n, n); }
+#endif
+
+#ifdef ALIGNED_BESIDE_A_DRIVER_CALL // --depth descend=2
+// A module that calls the driver gets a lower top of the stack, which is aligned to 16 bytes only.
+extern "C" __global__ void other(int** out, int n) { *out = (int*)malloc(n); }
+RUN { alignas(64) FRAME(16); *out = descend<4>(n, n) + frame[n]; }
 #endif

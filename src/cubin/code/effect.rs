@@ -16,8 +16,10 @@ use crate::module::TableId;
 /// Ordinary registers count from 0, and uniform ones from [`UNIFORM`].
 type Register = u16;
 const UNIFORM: Register = 256;
-/// The registers that carry arguments in the standard calling convention.
+/// The registers that carry arguments and results in the standard calling convention. What does not
+/// fit goes on the stack.
 const ARGUMENTS: RangeInclusive<Register> = 4..=15;
+const UNIFORM_ARGUMENTS: RangeInclusive<Register> = UNIFORM + 4..=UNIFORM + 15;
 
 /// What is known of the registers. One that is not listed is unknown.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -48,6 +50,11 @@ impl State {
         self.0.extract_if(registers, is_lost).for_each(drop);
     }
 
+    /// The tables that some register may point into.
+    pub fn tables(&self) -> impl Iterator<Item = TableId> {
+        self.0.values().flat_map(Value::tables)
+    }
+
     /// What holds after either `self` or `other`.
     pub fn or(&self, other: &Self) -> Self {
         let mut either = Self::default();
@@ -71,7 +78,10 @@ impl Machine<'_> {
     pub fn run(&mut self, state: &mut State, instruction: Instruction, patch: Option<Value>) {
         match instruction.op() {
             op::CALL_ABS | op::CALL_REL => return self.call(state, instruction),
-            op::RET => return self.escape(state, 0..=Register::MAX),
+            op::RET => {
+                self.escape(state, ARGUMENTS);
+                return self.escape(state, UNIFORM_ARGUMENTS);
+            }
             op::NOP | op::PLOP3 | op::BSYNC | op::BREAK | op::BSSY..=op::BRA | op::EXIT => return,
             // Comparing an address gives nothing away.
             op::ISETP => return,
@@ -215,21 +225,9 @@ impl Machine<'_> {
     }
 
     fn read_blindly(&mut self, state: &State, instruction: Instruction, patch: Option<Value>) {
-        let is_store = matches!(instruction.op(), op::ST..=op::STS);
-        let span = if is_plain_arithmetic(instruction) {
-            1
-        } else if is_store {
-            instruction.access_bytes().div_ceil(4).max(2) as u16
-        } else {
-            8
-        };
-        let second_is_number = instruction.op() < 0x100
-            && matches!(instruction.form(), form::THIRD_IMMEDIATE..=form::SECOND_CONSTANT);
-        let second = (!second_is_number).then(|| instruction.second());
+        let (fields, span) = read_registers(instruction);
         let names_uniform = instruction.is_uniform() || instruction.bits(91, 1) == 1;
-        for field in
-            [Some(instruction.first()), second, Some(instruction.third())].into_iter().flatten()
-        {
+        for field in fields.into_iter().flatten() {
             let field = Register::from(field);
             self.escape(state, field..=field + span - 1);
             if names_uniform {
@@ -241,18 +239,21 @@ impl Machine<'_> {
     }
 
     fn call(&mut self, state: &mut State, instruction: Instruction) {
-        // A private copy that is called directly takes its arguments in any registers.
+        // A private copy that is called directly takes and gives values in any registers.
         if instruction.op() == op::CALL_REL && !instruction.is_register_call() {
             self.escape(state, 0..=Register::MAX);
+            return state.blur(0..=Register::MAX);
         }
         self.escape(state, ARGUMENTS);
         if !instruction.is_conditional() && instruction.is_register_call() {
             // No callee preserves these, so nothing reads their old values again.
             state.0.retain(|register, _| {
-                !ARGUMENTS.contains(register) && !(UNIFORM + 4..UNIFORM + 16).contains(register)
+                !ARGUMENTS.contains(register) && !UNIFORM_ARGUMENTS.contains(register)
             });
         }
-        state.blur(0..=Register::MAX);
+        // The others hold no result, so one that is read after the call was preserved.
+        state.blur(ARGUMENTS);
+        state.blur(UNIFORM..=Register::MAX);
     }
 
     fn escape(&mut self, state: &State, registers: RangeInclusive<Register>) {
@@ -285,15 +286,34 @@ fn is_plain_arithmetic(instruction: Instruction) -> bool {
         && matches!(instruction.op() & !op::UNIFORM, op::MOV | op::SEL | op::IADD3..=0x019 | 0x020..=0x027 | op::IADD)
 }
 
+/// The fields that may name a source, and how many registers from each on may be read.
+fn read_registers(instruction: Instruction) -> ([Option<u8>; 3], Register) {
+    let second_is_number = instruction.op() < 0x100
+        && matches!(instruction.form(), form::THIRD_IMMEDIATE..=form::SECOND_CONSTANT);
+    let first = Some(instruction.first());
+    let second = (!second_is_number).then(|| instruction.second());
+    let all = [first, second, Some(instruction.third())];
+    match instruction.op() {
+        _ if is_plain_arithmetic(instruction) => (all, 1),
+        op::ST..=op::STS => (all, instruction.access_bytes().div_ceil(4).max(2) as Register),
+        // These surround each call, to keep predicates and barriers.
+        op::P2R | op::R2P => ([first, second, None], 1),
+        op::BMOV_RESTORE => ([None, second, None], 2),
+        op::BMOV_SAVE | op::CS2R => ([None; 3], 0),
+        _ => (all, 8),
+    }
+}
+
 /// How many registers from the destination on may change; `None` if others may too.
 fn written_registers(instruction: Instruction) -> Option<Register> {
     let count = match instruction.op() {
         op::LD..=op::LDS | op::ULDC | op::LDCU => {
             instruction.access_bytes().div_ceil(4) as Register
         }
+        op::P2R | op::R2P => 1,
         _ if is_plain_arithmetic(instruction) => 2,
         // Double and half precision, conversions, special registers and barrier moves.
-        0x028..=op::VIADD | op::R2UR | op::S2UR | 0x100..0x160 => 2,
+        0x028..=op::VIADD | op::CS2R | op::R2UR | op::S2UR | 0x100..0x160 => 2,
         // Other arithmetic, with the matrix instructions that work in registers.
         ..0x100 => 8,
         _ => return None,

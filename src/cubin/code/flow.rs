@@ -10,18 +10,26 @@ use super::value::Value;
 /// Passes over a function after which it is given up as too tangled.
 const MOST_PASSES: usize = 32;
 
-/// The value of the register at each reachable call through one, by the call's offset. `None` if
-/// control flow could not be followed, and then nothing is known of the tables either.
-pub(super) fn called_values(
+pub(super) struct Followed {
+    /// The value of the register at each reachable call through one, by the call's offset.
+    pub called: BTreeMap<usize, Value>,
+    /// What the registers may hold when the function returns.
+    pub returned: State,
+}
+
+/// `left_at` gives what the callee at an offset returns with. `None` if control flow could not be
+/// followed, and then nothing is known of the tables either.
+pub(super) fn follow<'s>(
     code: Code<'_>,
     machine: &mut Machine<'_>,
     patch_at: impl Fn(usize) -> Option<Value>,
-) -> Option<BTreeMap<usize, Value>> {
+    left_at: impl Fn(usize) -> Option<&'s State>,
+) -> Option<Followed> {
     let mut labels = BTreeSet::new();
     for (offset, instruction) in code.instructions() {
         labels.extend(targets(code, offset, instruction)?);
     }
-    let mut called = BTreeMap::new();
+    let (mut called, mut returned) = (BTreeMap::new(), State::default());
     let mut states = BTreeMap::from([(code.range.start, State::default())]);
     let mut waiting = BTreeSet::from([code.range.start]);
     let mut budget = MOST_PASSES * code.range.len() / SIZE;
@@ -50,6 +58,13 @@ pub(super) fn called_values(
                 called.insert(offset, value);
             }
             machine.run(&mut state, instruction, patch_at(offset));
+            if instruction.op() == op::RET {
+                returned = returned.or(&state);
+            } else if matches!(instruction.op(), op::CALL_ABS | op::CALL_REL)
+                && let Some(left) = left_at(offset)
+            {
+                state = state.or(left);
+            }
             targets(code, offset, instruction)?
                 .into_iter()
                 .for_each(|label| flow_to(label, &state));
@@ -58,7 +73,7 @@ pub(super) fn called_values(
             }
         }
     }
-    Some(called)
+    Some(Followed { called, returned })
 }
 
 fn targets(code: Code<'_>, offset: usize, instruction: Instruction) -> Option<Vec<usize>> {

@@ -11,6 +11,9 @@ pub(super) const ZERO: u8 = 255;
 /// Operations: bits 0 to 8. The three bits above them give the form of the operands.
 pub(super) mod op {
     pub const MOV: u16 = 0x002;
+    pub const P2R: u16 = 0x003;
+    pub const R2P: u16 = 0x004;
+    pub const CS2R: u16 = 0x005;
     pub const SEL: u16 = 0x007;
     pub const FSETP: u16 = 0x00b;
     pub const ISETP: u16 = 0x00c;
@@ -41,6 +44,9 @@ pub(super) mod op {
     pub const JMX: u16 = 0x14c;
     pub const EXIT: u16 = 0x14d;
     pub const RET: u16 = 0x150;
+    /// From a barrier to a register, and the other way.
+    pub const BMOV_SAVE: u16 = 0x155;
+    pub const BMOV_RESTORE: u16 = 0x156;
     pub const BRXU: u16 = 0x158;
     pub const JMXU: u16 = 0x159;
     pub const LD: u16 = 0x180;

@@ -49,6 +49,10 @@ impl Calls<'_> {
         self.sites.iter().any(|site| matches!(site.callee, Callee::Indirect(_)))
     }
 
+    fn site_at(&self, offset: usize) -> Option<usize> {
+        self.sites.binary_search_by_key(&offset, |site| site.offset).ok()
+    }
+
     fn relocations_in(&self, range: Range<usize>) -> &[Relocation] {
         let before =
             |end: usize| self.relocations.partition_point(|entry| entry.offset < end as u64);

@@ -1,15 +1,18 @@
 //! Finds whose address is taken, and what reaches each indirect call.
 
-use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
-use super::effect::{Machine, address_of};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::effect::{Machine, State, address_of};
 use super::instruction::{Instruction, SIZE, op};
 use super::system_calls::settle_system_calls;
 use super::value::{Atom, Value};
 use super::{Calls, Reader, Site, flow};
 use crate::cubin::data::{ADDRESS_BANK, Data, Referent};
 use crate::cubin::layout::{Body, Text};
-use crate::module::{Callee, Function, FunctionId, Origin, Role, Table, TableKind};
+use crate::module::{Callee, Function, FunctionId, Origin, Role, Table, TableId, TableKind};
 
 /// Puts the low half of an address into an immediate.
 const LOW_HALF: u32 = 0x38;
@@ -23,9 +26,10 @@ pub(in crate::cubin) fn resolve_pointers<'a>(
     data: &mut Data<'_>,
     functions: &mut [Function],
 ) {
-    // With one table, its contents and the other taken addresses are all the candidates anyway.
-    let tables_matter =
-        data.tables.iter().filter(|table| table.kind == TableKind::OnlyLoaded).count() > 1;
+    // With one table and no vtable, its contents and the other taken addresses are all the
+    // candidates anyway.
+    let count = |kind| data.tables.iter().filter(|table| table.kind == kind).count();
+    let tables_matter = count(TableKind::OnlyLoaded) + count(TableKind::Vtable).min(1) > 1;
     for calls in all.iter() {
         mark_taken_addresses(reader, calls, data, functions);
     }
@@ -34,15 +38,8 @@ pub(in crate::cubin) fn resolve_pointers<'a>(
         Machine { data, loaded_from: FxHashSet::default(), escaped: FxHashSet::default() };
     let mut followed_all = tables_matter;
     for calls in all.iter_mut() {
-        for body in calls.text.bodies.iter().filter(|_| may_narrow) {
-            let is_indirect = |site: &Site| {
-                site.caller == body.function && matches!(site.callee, Callee::Indirect(_))
-            };
-            if calls.sites.iter().any(is_indirect)
-                || (tables_matter && may_use_table(reader, calls, body, data))
-            {
-                followed_all &= follow(reader, calls, body, &mut machine, functions);
-            }
+        if may_narrow {
+            followed_all &= follow_section(reader, calls, tables_matter, &mut machine, functions);
         }
         settle_system_calls(reader.hints, calls);
     }
@@ -105,14 +102,62 @@ fn may_use_table<'a>(
         || reader.code(calls.text, body).instructions().any(|(_, one)| reads_addresses(one))
 }
 
-/// Returns whether the function's control flow could be followed.
+/// Returns whether the control flow of every function that matters could be followed.
+fn follow_section<'a>(
+    reader: Reader<'a>,
+    calls: &mut Calls<'a>,
+    tables_matter: bool,
+    machine: &mut Machine<'_>,
+    functions: &[Function],
+) -> bool {
+    let (text, data) = (calls.text, machine.data);
+    let is_indirect = |site: &&Site| matches!(site.callee, Callee::Indirect(_));
+    let indirect: FxHashSet<_> =
+        calls.sites.iter().filter(is_indirect).map(|site| site.caller).collect();
+    let matters = |body: &&'a Body| {
+        indirect.contains(&body.function)
+            || (tables_matter && may_use_table(reader, calls, body, data))
+    };
+    let by_start = |body: &'a Body| (body.range.start, body);
+    let mut waiting: BTreeMap<_, _> = text.bodies.iter().filter(matters).map(by_start).collect();
+    let (mut left, mut followed_all) = (Leftovers::default(), true);
+    while let Some((_, body)) = waiting.pop_last() {
+        let Some(returned) = follow(reader, calls, body, &left, machine, functions) else {
+            followed_all = false;
+            continue;
+        };
+        let is_watched = |table: TableId| data.tables[table].kind == TableKind::OnlyLoaded;
+        if !tables_matter || !returned.tables().any(is_watched) {
+            continue;
+        }
+        match left.entry(body.function) {
+            Entry::Occupied(known) if *known.get() == returned => {}
+            Entry::Vacant(place) if body.function != text.owner() => {
+                place.insert(returned);
+                let callee = Callee::Direct(body.function);
+                let sites = calls.sites.iter().filter(|site| site.callee == callee);
+                waiting.extend(sites.filter_map(|site| text.body_at(site.offset)).map(by_start));
+            }
+            // Callers are followed again only once, and only in this section.
+            _ => machine.escaped.extend(returned.tables()),
+        }
+    }
+    followed_all
+}
+
+/// A private copy can give its result in any register, so a table's address that it leaves in one
+/// is followed on in its callers. Most are never read.
+type Leftovers = FxHashMap<FunctionId, State>;
+
+/// Gives what the function returns with, or `None` if its control flow could not be followed.
 fn follow<'a>(
     reader: Reader<'a>,
     calls: &mut Calls<'a>,
     body: &'a Body,
+    left: &Leftovers,
     machine: &mut Machine<'_>,
     functions: &[Function],
-) -> bool {
+) -> Option<State> {
     let (text, data) = (calls.text, machine.data);
     let patch_at = |offset: usize| {
         let patch = calls.relocations_in(offset..offset + SIZE).first()?;
@@ -126,13 +171,13 @@ fn follow<'a>(
             referent => address_of(referent),
         })
     };
-    let Some(values) = flow::called_values(reader.code(text, body), machine, patch_at) else {
-        return false;
+    let left_at = |offset| match &calls.sites[calls.site_at(offset)?].callee {
+        Callee::Direct(callee) => left.get(callee),
+        Callee::Indirect(_) => None,
     };
-    for (offset, value) in values {
-        let Ok(index) = calls.sites.binary_search_by_key(&offset, |site| site.offset) else {
-            continue;
-        };
+    let followed = flow::follow(reader.code(text, body), machine, patch_at, left_at)?;
+    for (offset, value) in followed.called {
+        let Some(index) = calls.site_at(offset) else { continue };
         let relative =
             Instruction::at(text.code, offset).is_some_and(|call| call.op() == op::CALL_REL);
         let origins: Vec<_> =
@@ -147,7 +192,7 @@ fn follow<'a>(
             (_, Callee::Direct(_)) => {}
         }
     }
-    true
+    Some(followed.returned)
 }
 
 /// `section` is given for a call that takes an offset into it.
