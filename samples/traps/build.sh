@@ -16,6 +16,8 @@ PATH=$work/cuda13/bin:$PATH
     -gencode=arch=compute_70,code=sm_70 -gencode=arch=compute_75,code=sm_75 \
     -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=sm_90
 nvcc -arch=sm_90 -O3 -cubin allocas.cu -o "$here/allocas.cubin"
+nvcc -arch=sm_90 -O3 -cubin returned.cu -o "$here/returned.cubin"
+nvcc -arch=sm_90 -O3 -cubin -DALIGNED_BESIDE_A_DRIVER_CALL "$here/../../tests/gpu/traps.cu" -o "$here/aligned.cubin"
 
 # object NAME OUTPUT FLAGS...
 object() { nvcc -arch=sm_90 -rdc=true -cubin "$1.cu" -o "$2" "${@:3}"; }

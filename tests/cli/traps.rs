@@ -30,6 +30,18 @@ fn an_object_without_ptx_may_write_the_table_of_a_debug_object() {
 }
 
 #[test]
+fn a_table_may_be_written_through_an_address_that_a_private_copy_returns() {
+    assert!(bound(&report(&["returned.cubin"], &[]), "overwrites") >= Some(710 * 4));
+}
+
+#[test]
+fn a_frame_is_padded_for_a_top_of_the_stack_that_malloc_has_moved() {
+    // `trap_aligned_beside_a_driver_call.13.4.release` in `tests/gpu/measured.tsv`.
+    let bytes = bound(&report(&["aligned.cubin"], &["--depth", "descend=2"]), "run");
+    assert_eq!(bytes.map(|bytes| bytes.next_multiple_of(16)), Some(1904));
+}
+
+#[test]
 fn each_alloca_is_padded_on_its_own() {
     // Of the ways to split 35 bytes in three, 1 + 1 + 33 pads the most: 16 + 16 + 48.
     assert_eq!(bound(&report(&["allocas.cubin"], &["--alloca", "thrice=35"]), "thrice"), Some(80));
