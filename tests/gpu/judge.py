@@ -1,6 +1,6 @@
 """Compare custack's bounds with the limits in measured.tsv. Needs no GPU.
 
-Usage: compare.py CUSTACK FOLDER, where build.py has filled FOLDER.
+Usage: judge.py CUSTACK FOLDER, where build.py has filled FOLDER.
 Fails if a bound is too low, or if fewer than nine in ten are tight.
 """
 
