@@ -46,7 +46,7 @@ pub(crate) fn read(bytes: &[u8], options: ReadOptions) -> Result<Module, ReadErr
         functions,
         arch,
         relocatable: image.is_relocatable(),
-        toolkit: compiler(&image),
+        toolkit: compiler(&image).map(Into::into),
         ..Module::default()
     })
 }

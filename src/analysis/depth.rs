@@ -5,6 +5,7 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Model;
 use super::cycles::Cycle;
@@ -42,7 +43,7 @@ pub(super) struct Walk<'a> {
     deepest: FxHashMap<Node, Arrival>,
     /// The arrivals that were followed. A member of a cycle can have two: on the way in, and on the
     /// last turn.
-    entered: Vec<Arrival>,
+    entered: SmallVec<[Arrival; 1]>,
     /// What each further activation of a head adds.
     pub per_level: FxHashMap<Node, u64>,
 }
@@ -84,8 +85,14 @@ impl<'a> Walk<'a> {
 
     fn padded(model: &'a Model, reached: &[Node], padding: Padding) -> Self {
         let (deepest, per_level) = Default::default();
-        let mut walk = Self { model, padding, deepest, entered: Vec::new(), per_level };
-        walk.deepest.insert(reached[0], Arrival { node: reached[0], depth: 0, from: None });
+        let mut walk = Self { model, padding, deepest, entered: SmallVec::new(), per_level };
+        let start = Arrival { node: reached[0], depth: 0, from: None };
+        // Most kernels call nothing.
+        if model.graph.edges[start.node].is_empty() {
+            walk.entered.push(start);
+            return walk;
+        }
+        walk.deepest.insert(start.node, start);
         let components = &model.components;
         for index in reached.iter().map(|&node| components.of[node]).sorted_unstable().dedup() {
             match model.cycles.get(&index) {
@@ -117,7 +124,8 @@ impl<'a> Walk<'a> {
     }
 
     pub fn depth_inside(&self, node: Node) -> u64 {
-        self.deepest.get(&node).map_or(0, |arrival| self.inside(arrival))
+        let kernel = self.entered.first().filter(|arrival| arrival.node == node);
+        self.deepest.get(&node).or(kernel).map_or(0, |arrival| self.inside(arrival))
     }
 
     /// Among equally deep points the first, which has no frameless callees at its end.

@@ -2,9 +2,11 @@
 
 use std::rc::Rc;
 
+use itertools::Itertools;
 use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
 
 use super::assumptions::Stated;
 use super::link::Program;
@@ -121,29 +123,36 @@ impl Graph {
     /// The strongly connected components over the edges that `keep` admits, callers first. Within
     /// one, the nodes that are called from outside come first.
     pub fn components(&self, keep: impl Fn(&Edge) -> bool) -> Components {
-        let mut graph = DiGraph::<(), (), usize>::with_capacity(self.edges.len(), 0);
-        self.edges.iter().for_each(|_| _ = graph.add_node(()));
+        let mut graph = DiGraph::<Node, (), usize>::default();
+        // Most functions neither call nor are called, and are left out of the search.
+        let mut places = vec![None; self.edges.len()];
         for (from, edges) in self.edges.iter().enumerate() {
             for edge in edges.iter().filter(|edge| keep(edge)) {
-                graph.add_edge(NodeIndex::new(from), NodeIndex::new(edge.to), ());
+                let [from, to] = [from, edge.to]
+                    .map(|node| *places[node].get_or_insert_with(|| graph.add_node(node)));
+                graph.add_edge(from, to, ());
             }
         }
         // Unlike Tarjan's algorithm in petgraph, this one does not recurse.
         let found = petgraph::algo::kosaraju_scc(&graph);
         let mut of = vec![0; self.edges.len()];
         for (index, members) in found.iter().rev().enumerate() {
-            members.iter().for_each(|node| of[node.index()] = index);
+            members.iter().for_each(|&place| of[graph[place]] = index);
         }
         let component = |mut members: Vec<NodeIndex<usize>>| {
             let first = members[0];
             let cyclic = members.len() > 1 || graph.contains_edge(first, first);
-            members.sort_by_cached_key(|&node| {
-                let mut callers = graph.neighbors_directed(node, Incoming);
-                (callers.all(|caller| of[caller.index()] == of[node.index()]), node)
+            members.sort_by_cached_key(|&place| {
+                let mut callers = graph.neighbors_directed(place, Incoming);
+                (callers.all(|caller| of[graph[caller]] == of[graph[place]]), graph[place])
             });
-            Component { members: members.into_iter().map(NodeIndex::index).collect(), cyclic }
+            Component { members: members.into_iter().map(|place| graph[place]).collect(), cyclic }
         };
-        let list = found.into_iter().rev().map(component).collect();
+        let mut list: Vec<_> = found.into_iter().rev().map(component).collect();
+        for node in places.iter().positions(Option::is_none) {
+            of[node] = list.len();
+            list.push(Component { members: smallvec![node], cyclic: false });
+        }
         Components { list, of }
     }
 }
@@ -164,7 +173,7 @@ pub(super) struct Components {
 }
 
 pub(super) struct Component {
-    pub members: Vec<Node>,
+    pub members: SmallVec<[Node; 1]>,
     pub cyclic: bool,
 }
 
@@ -184,13 +193,13 @@ pub(super) struct Hop {
 /// The nodes that one node reaches, each by a shortest path.
 pub(super) struct Reach {
     /// Nearest first.
-    pub nodes: Vec<Node>,
+    pub nodes: SmallVec<[Node; 4]>,
     came_from: FxHashMap<Node, (Node, Edge)>,
 }
 
 impl Reach {
     pub fn new(graph: &Graph, start: Node, keep: impl Fn(&Edge) -> bool) -> Self {
-        let mut reach = Self { nodes: vec![start], came_from: FxHashMap::default() };
+        let mut reach = Self { nodes: smallvec![start], came_from: FxHashMap::default() };
         let mut next = 0;
         while let Some(&node) = reach.nodes.get(next) {
             next += 1;

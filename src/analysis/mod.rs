@@ -96,6 +96,10 @@ impl<'a> Analyzer<'a> {
         let model = Model::new(program, stated);
         let describer = Describer { model: &model, names: &self.names };
         let mut rows: Vec<_> = units.iter().map(|_| Rows::default()).collect();
+        if let [rows] = &mut rows[..] {
+            let kernels = model.program.functions.iter().filter(|one| one.role == Role::Kernel);
+            rows.kernels.reserve_exact(kernels.count());
+        }
         for (id, function) in model.program.functions.iter().enumerate() {
             let index = model.program.module_of[id];
             let (unit, rows) = (&units[index], &mut rows[index]);

@@ -140,14 +140,16 @@ struct Buffer(Option<MmapMut>);
 impl Buffer {
     /// Small images never replace the buffer.
     const LEAST_BYTES: usize = 2 << 20;
+    const LARGEST_STEP: usize = 64 << 20;
     /// From this size on, large pages save more in page faults than they cost to clear.
     #[cfg(target_os = "linux")]
     const LARGE_PAGES_FROM: usize = 16 << 20;
 
     fn sized(&mut self, len: usize) -> io::Result<&mut [u8]> {
-        let room = len.max(Self::LEAST_BYTES).next_multiple_of(Self::LEAST_BYTES);
-        // Images come largest first, so shrinking returns memory as the rows take more.
-        let kept = self.0.take().filter(|map| (len..=4 * room).contains(&map.len()));
+        // Room that is not touched costs nothing, and saves starting over for a slightly larger image.
+        let step = len.next_power_of_two().clamp(Self::LEAST_BYTES, Self::LARGEST_STEP);
+        let room = len.max(1).next_multiple_of(step);
+        let kept = self.0.take().filter(|map| len <= map.len());
         let map = kept.map_or_else(|| Self::map(room), Ok).map_err(|_| {
             io::Error::other(format!("not enough memory for an image of {len} bytes"))
         })?;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::elf::{Cubin, Symbol};
 use crate::module::{
@@ -15,7 +15,7 @@ pub(super) struct Text<'a> {
     pub section: usize,
     pub code: &'a [u8],
     /// In order, without gaps from the first on. Never empty.
-    pub bodies: Vec<Body>,
+    pub bodies: SmallVec<[Body; 1]>,
 }
 
 pub(super) struct Body {
@@ -41,11 +41,11 @@ impl Text<'_> {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Layout<'a> {
     pub texts: Vec<Text<'a>>,
-    by_symbol: FxHashMap<usize, FunctionId>,
-    by_section: FxHashMap<usize, usize>,
+    by_symbol: Vec<Option<FunctionId>>,
+    /// Indices into `texts`.
+    by_section: Vec<Option<usize>>,
 }
 
 impl<'a> Layout<'a> {
@@ -61,9 +61,14 @@ impl<'a> Layout<'a> {
         };
         symbols.sort_by_key(|symbol| (symbol.section, symbol.value, !owns(symbol)));
 
-        let (mut layout, mut functions) = (Self::default(), Vec::with_capacity(symbols.len()));
+        let mut layout = Self {
+            texts: Vec::with_capacity(symbols.len()),
+            by_symbol: vec![None; symbols.iter().map(|symbol| symbol.index + 1).max().unwrap_or(0)],
+            by_section: vec![None; cubin.sections.len()],
+        };
+        let mut functions = Vec::with_capacity(symbols.len());
         for symbol in symbols {
-            layout.by_symbol.insert(symbol.index, functions.len());
+            layout.by_symbol[symbol.index] = Some(functions.len());
             let function = match symbol.section {
                 Some(section) => layout.define(cubin, &symbol, section, &functions)?,
                 None => declared(cubin.name(&symbol)?),
@@ -98,8 +103,8 @@ impl<'a> Layout<'a> {
 
         match self.texts.last_mut().filter(|text| text.section == section) {
             None => {
-                self.by_section.insert(section, self.texts.len());
-                self.texts.push(Text { section, code, bodies: vec![body] });
+                self.by_section[section] = Some(self.texts.len());
+                self.texts.push(Text { section, code, bodies: smallvec![body] });
             }
             Some(text) => {
                 let (owner, last) = (text.owner(), text.bodies.len() - 1);
@@ -123,11 +128,11 @@ impl<'a> Layout<'a> {
     }
 
     pub fn function(&self, symbol: usize) -> Option<FunctionId> {
-        self.by_symbol.get(&symbol).copied()
+        *self.by_symbol.get(symbol)?
     }
 
     pub fn text(&self, section: usize) -> Option<&Text<'a>> {
-        self.by_section.get(&section).map(|&index| &self.texts[index])
+        self.by_section.get(section)?.map(|index| &self.texts[index])
     }
 }
 

@@ -82,7 +82,7 @@ pub(crate) fn read(
         relocatable: built.relocatable,
         device_linked: built.device_linked,
         stack_top_align: Some(STACK_TOP_ALIGN),
-        toolkit: built.toolkit,
+        toolkit: built.toolkit.map(Arc::from),
         debug: Some(built.debug),
         source: None,
     })

@@ -43,8 +43,10 @@ pub(super) fn fill(
     functions: &mut [Function],
 ) -> Result<Hints, ReadError> {
     let mut hints = Hints::default();
+    hints.frames.reserve(functions.len());
+    let spills = built.annotates_spills().then_some(0);
     for text in &layout.texts {
-        fill_from_text(cubin, text, built, functions);
+        fill_from_text(cubin, text, spills, functions);
     }
     let mut module_constant_bytes = 0;
     for section in &cubin.sections {
@@ -90,10 +92,9 @@ pub(super) fn fill(
 fn fill_from_text(
     cubin: &Cubin<'_>,
     text: &Text<'_>,
-    built: &Provenance,
+    spills: Option<u32>,
     functions: &mut [Function],
 ) {
-    let spills = built.annotates_spills().then_some(0);
     for body in &text.bodies {
         let resources = &mut functions[body.function].resources;
         resources.code_bytes = Some(body.range.len() as u64);

@@ -3,6 +3,8 @@
 mod call;
 mod driver;
 
+use std::sync::Arc;
+
 pub(crate) use call::{Call, Callee, Origin, Pointer, Signature, Table, TableId, TableKind};
 pub(crate) use driver::is_cuda_driver_function;
 
@@ -25,10 +27,10 @@ pub(crate) struct Module {
     pub device_linked: Option<bool>,
     /// The top of the stack is only known to be a multiple of this. `None` if it suits any frame.
     pub stack_top_align: Option<u64>,
-    pub toolkit: Option<String>,
+    pub toolkit: Option<Arc<str>>,
     pub debug: Option<bool>,
     /// The name of the source file, without folders, where the image tells it.
-    pub source: Option<String>,
+    pub source: Option<Arc<str>>,
 }
 
 /// How much costly detail a reader should add.

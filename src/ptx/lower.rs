@@ -47,9 +47,9 @@ pub(super) fn module(source: &Source, symbols: &Symbols) -> Module {
         functions,
         tables: (0..symbols.tables.len()).map(|id| lowering.table(id)).collect(),
         arch: arch(&source.target),
-        toolkit: toolkit(source.banner),
+        toolkit: toolkit(source.banner).map(Into::into),
         debug: Some(lowering.debug),
-        source: lowering.files.source_name(),
+        source: lowering.files.source_name().map(Into::into),
         ..Module::default()
     };
     module.relocatable = needs_another_object(&module);

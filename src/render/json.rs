@@ -12,7 +12,7 @@ use crate::threads;
 
 const ROWS_A_TASK: usize = 128;
 /// Bounds the text that waits to be written.
-const ROWS_A_BATCH: usize = 32 * ROWS_A_TASK;
+const TASKS_A_BATCH: usize = 16;
 const USUAL_ROW_BYTES: usize = 1 << 10;
 
 #[derive(Serialize, JsonSchema)]
@@ -39,11 +39,13 @@ pub(crate) struct ManyRows<'a, T> {
 impl<T: Serialize + Sync> Serialize for ManyRows<'_, T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut array = serializer.serialize_seq(Some(self.rows.len()))?;
-        let bytes = |rows: &&[T]| (rows.len() * USUAL_ROW_BYTES) as u64;
-        for batch in self.rows.chunks(ROWS_A_BATCH) {
-            let tasks = batch.chunks(ROWS_A_TASK).collect();
-            for lines in threads::map(tasks, self.jobs, bytes, |(), rows| Lines::of(rows)) {
-                array.serialize_element(&lines.map_err(S::Error::custom)?)?;
+        let mut buffers: [Lines; TASKS_A_BATCH] = Default::default();
+        for batch in self.rows.chunks(TASKS_A_BATCH * ROWS_A_TASK) {
+            let tasks = batch.chunks(ROWS_A_TASK).zip(&mut buffers).collect();
+            let bytes = |(rows, _): &(&[T], _)| (rows.len() * USUAL_ROW_BYTES) as u64;
+            for lines in threads::map(tasks, self.jobs, bytes, |(), (rows, lines)| lines.fill(rows))
+            {
+                array.serialize_element(lines.map_err(S::Error::custom)?)?;
             }
         }
         array.end()
@@ -51,19 +53,22 @@ impl<T: Serialize + Sync> Serialize for ManyRows<'_, T> {
 }
 
 /// Rows that are JSON already. They go to [`RowPerLine`] as bytes, which no document has otherwise.
+#[derive(Default)]
 struct Lines(Vec<u8>);
 
 impl Lines {
-    fn of(rows: &[impl Serialize]) -> sonic_rs::Result<Self> {
-        let mut text = Vec::with_capacity(rows.len() * USUAL_ROW_BYTES);
+    fn fill(&mut self, rows: &[impl Serialize]) -> sonic_rs::Result<&Self> {
+        let text = &mut self.0;
+        text.clear();
+        text.reserve(rows.len() * USUAL_ROW_BYTES);
         for row in rows {
             if !text.is_empty() {
                 text.extend(b",\n");
             }
             // Rows are mostly long names, which this writer escapes many bytes at a time.
-            sonic_rs::to_writer(&mut text, row)?;
+            sonic_rs::to_writer(&mut *text, row)?;
         }
-        Ok(Self(text))
+        Ok(self)
     }
 }
 

@@ -49,7 +49,7 @@ pub(super) fn analyse(
         arch = None;
     }
     let arch = arch.or_else(|| module.arch.clone()).as_deref().unwrap_or("unknown").into();
-    module.source = module.source.or_else(|| image.source.clone());
+    module.source = module.source.or_else(|| image.source.as_deref().map(Arc::from));
     let linked = read_as != Code::Ptx
         && read_as == code
         && !module.relocatable

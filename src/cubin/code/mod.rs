@@ -14,6 +14,8 @@ mod value;
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use self::body::{Code, Jump};
 pub(super) use self::instruction::Instruction;
 use self::instruction::{SIZE, op};
@@ -100,13 +102,16 @@ impl<'a> Reader<'a> {
     fn scan_body(self, body: &'a Body, is_kernel: bool, calls: &mut Calls<'a>) -> Frame {
         let code = self.code(calls.text, body);
         let earlier_sites = calls.sites.len();
-        let (mut writes, mut loops, mut lost_at) = (Vec::new(), Vec::new(), None);
+        let (mut writes, mut loops) = (SmallVec::<[_; 8]>::new(), SmallVec::<[_; 32]>::new());
+        let mut lost_at = None;
         for_each_worth_reading(code, |offset, instruction| {
             if instruction.writes_stack_pointer() {
                 writes.push((offset, instruction));
             }
             let jump = code.jump(offset, instruction);
-            loops.extend(code.loop_closed_by(offset, &jump));
+            if let Some(repeated) = code.loop_closed_by(offset, &jump) {
+                loops.push(repeated);
+            }
             match self.transfer(code, calls, offset, instruction, &jump) {
                 Transfer::Stays => {}
                 Transfer::Calls(callee) => {

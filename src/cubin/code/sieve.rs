@@ -1,6 +1,8 @@
 //! Picks out the few instructions that matter. This sees every instruction of a library.
 
-use wide::i32x8;
+use std::ops::BitOr;
+
+use wide::{i16x8, i32x8};
 
 use super::body::Code;
 use super::instruction::{Instruction, SIZE, STACK_POINTER, op};
@@ -16,8 +18,10 @@ pub(super) fn for_each_worth_reading(code: Code<'_>, mut visit: impl FnMut(usize
     let blocks = code.text.code[code.range.clone()].as_chunks::<SIZE>().0.chunks(BLOCK);
     for (start, block) in code.range.clone().step_by(BLOCK * SIZE).zip(blocks) {
         let (groups, rest) = block.as_chunks::<LANES>();
-        let unsifted = (1 << rest.len()) - 1;
-        let mut mask = groups.iter().rfold(unsifted, |mask, group| mask << LANES | sift(group));
+        let unsifted = ((1_u64 << rest.len()) - 1).unbounded_shl((groups.len() * LANES) as u32);
+        // Forwards, as the processor fetches ahead.
+        let sifted = groups.iter().enumerate().map(|(at, group)| sift(group) << (at * LANES));
+        let mut mask = sifted.fold(unsifted, BitOr::bitor);
         while mask != 0 {
             let index = mask.trailing_zeros() as usize;
             visit(start + index * SIZE, Instruction(u128::from_le_bytes(block[index])));
@@ -30,12 +34,13 @@ pub(super) fn for_each_worth_reading(code: Code<'_>, mut visit: impl FnMut(usize
 #[inline]
 fn sift(group: &[[u8; SIZE]; LANES]) -> u64 {
     let low = i32x8::from_array(group.map(|[a, b, c, d, ..]| i32::from_le_bytes([a, b, c, d])));
-    let (operation, destination) = (low & i32x8::splat(0x1ff), low & i32x8::splat(0xff << 16));
+    let operation = i16x8::from_i32x8_saturate(low & i32x8::splat(0x1ff));
+    let destination = i16x8::from_i32x8_saturate(low >> 16_u32 & i32x8::splat(0xff));
     let within = |first: u16, last: u16| {
-        operation.simd_gt(i32x8::splat(i32::from(first) - 1))
-            & i32x8::splat(i32::from(last) + 1).simd_gt(operation)
+        operation.simd_gt(i16x8::splat(first.cast_signed() - 1))
+            & i16x8::splat(last.cast_signed() + 1).simd_gt(operation)
     };
-    let worth = destination.simd_eq(i32x8::splat(i32::from(STACK_POINTER) << 16))
+    let worth = destination.simd_eq(i16x8::splat(STACK_POINTER.into()))
         | within(op::CALL_ABS, op::CALL_REL)
         | within(op::BRA, op::JMX)
         | within(op::BRXU, op::JMXU);

@@ -137,7 +137,7 @@ fn frame_after(rest: &[u64]) -> Frame {
     let words = start.into_iter().chain(rest.iter().copied().map(u128::from));
     let bytes: Vec<u8> = words.flat_map(u128::to_le_bytes).collect();
     let (range, hints) = (0..bytes.len(), Hints::default());
-    let text = Text { section: 0, code: &bytes, bodies: Vec::new() };
+    let text = Text { section: 0, code: &bytes, bodies: Default::default() };
     let code = Code { text: &text, range: &range, sm: 100, hints: &hints };
     let writes: Vec<_> =
         code.instructions().filter(|(_, one)| one.writes_stack_pointer()).collect();

@@ -1,5 +1,7 @@
 //! Shares work among threads so that the largest pieces do not all meet in memory.
 
+mod cores;
+
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::num::NonZeroUsize;
@@ -42,12 +44,17 @@ pub(crate) fn map<T: Send, S: Default, R: Send>(
         let run = &run;
         // Where the system refuses a thread, the others do its share.
         let spawn = |thread| {
-            thread::Builder::new()
-                .stack_size(STACK_BYTES)
-                .spawn_scoped(scope, move || run(thread))
-                .ok()
+            let home = cores::current();
+            let start = move || {
+                cores::move_past(home, thread);
+                run(thread)
+            };
+            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, start).ok()
         };
         let others: Vec<_> = (1..threads).map_while(spawn).collect();
+        if !others.is_empty() {
+            thread::yield_now();
+        }
         let mut results: Vec<_> = run(0);
         for other in others {
             results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
@@ -58,7 +65,7 @@ pub(crate) fn map<T: Send, S: Default, R: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
-/// Items with their indices, largest first, so that no thread ends the run alone on a large one.
+/// Items with their indices, largest first, so that no thread ends the run alone on the largest.
 struct Queue<T> {
     huge: VecDeque<(usize, T)>,
     large: VecDeque<(usize, T)>,
@@ -77,10 +84,17 @@ impl<T> Queue<T> {
     }
 
     /// Only the first thread takes huge items, and only the first few take large ones.
+    ///
+    /// Every other thread starts from the small end. Its buffers stay small, and it does not wait
+    /// for names or PTX on a thread that has the same source for another architecture.
     fn next(&mut self, thread: usize) -> Option<(usize, T)> {
         let barred = usize::from(thread > 0) + usize::from(thread >= THREADS_ON_LARGE);
         let queues = [&mut self.huge, &mut self.large, &mut self.small];
-        queues.into_iter().skip(barred).find_map(VecDeque::pop_front)
+        let mut open = queues.into_iter().skip(barred);
+        match thread % 2 {
+            0 => open.find_map(VecDeque::pop_front),
+            _ => open.rev().find_map(VecDeque::pop_back),
+        }
     }
 }
 
@@ -101,8 +115,8 @@ mod tests {
     #[test]
     fn few_threads_take_large_items_and_one_takes_huge_ones() {
         let mut queue = Queue::new(vec![1, 90, 2, 100, 50], |size| size << 20);
-        let taken = [0, 1, THREADS_ON_LARGE, 1, 0].map(|thread| queue.next(thread).unwrap().1);
-        assert_eq!(taken, [100, 90, 2, 50, 1]);
+        let taken = [0, 2, THREADS_ON_LARGE, 1, 1].map(|thread| queue.next(thread).unwrap().1);
+        assert_eq!(taken, [100, 90, 2, 1, 50]);
         assert!(Queue::new(vec![300], |size| size << 20).next(1).is_none());
         assert!(Queue::new(vec![90], |size| size << 20).next(THREADS_ON_LARGE).is_none());
     }
