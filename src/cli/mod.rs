@@ -17,7 +17,7 @@ mod unmatched;
 mod why;
 mod wrap;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -90,8 +90,28 @@ enum Failure {
 
 /// Runs the `custack` command on the arguments of this process.
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
-    let result = match cli.command.unwrap_or(Command::Report(cli.report)) {
+    let result = match Cli::try_parse() {
+        Ok(cli) => dispatch(cli.command.unwrap_or(Command::Report(cli.report))),
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        // Left to itself, clap would not tell of a full disk.
+        Err(help) => console::print_styled(|out| write!(out, "{}", help.render().ansi()))
+            .map(|()| Outcome::Done)
+            .map_err(Failure::from),
+    };
+    ExitCode::from(match result {
+        Ok(Outcome::Done) => 0,
+        Ok(Outcome::Violation) => 1,
+        Ok(Outcome::BadInput) => 2,
+        Ok(Outcome::Compiler(status)) => status,
+        Err(failure) => {
+            console::error(&failure.to_string());
+            2
+        }
+    })
+}
+
+fn dispatch(command: Command) -> Result<Outcome, Failure> {
+    match command {
         Command::Report(args) => report::run(&args),
         Command::Why(args) => why::run(&args),
         Command::Limit(args) => limit::run(&args),
@@ -104,15 +124,5 @@ pub fn run() -> ExitCode {
         Command::Wrap(args) => wrap::run(&args),
         Command::Completions(args) => completions::run(&args),
         Command::Man(args) => man::run(&args),
-    };
-    ExitCode::from(match result {
-        Ok(Outcome::Done) => 0,
-        Ok(Outcome::Violation) => 1,
-        Ok(Outcome::BadInput) => 2,
-        Ok(Outcome::Compiler(status)) => status,
-        Err(failure) => {
-            console::error(&failure.to_string());
-            2
-        }
-    })
+    }
 }

@@ -2,10 +2,13 @@
 
 use std::borrow::Cow;
 
-/// For the terminal: control characters, and those that reorder text, are spelled out.
+/// Control characters, and those that reorder text.
+fn is_hidden(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// For the terminal: hidden characters are spelled out.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    let is_hidden =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_hidden) {
         return Cow::Borrowed(text);
     }
@@ -18,6 +21,23 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(shown)
+}
+
+/// For text that is JSON already: escapes the hidden characters that JSON allows in a string.
+pub(crate) fn json(text: &[u8]) -> Cow<'_, [u8]> {
+    // The bytes that those characters start with.
+    if memchr::memchr3(0x7f, 0xc2, 0xe2, text).is_none() {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::new();
+    for c in String::from_utf8_lossy(text).chars() {
+        if c >= ' ' && is_hidden(c) {
+            shown.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            shown.push(c);
+        }
+    }
+    Cow::Owned(shown.into_bytes())
 }
 
 /// For Markdown, inside or outside a table: no markup, links, mentions or HTML.

@@ -1,5 +1,6 @@
 //! The envelope of every JSON document.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 
@@ -7,6 +8,7 @@ use schemars::JsonSchema;
 use serde::ser::{Error, SerializeSeq};
 use serde::{Serialize, Serializer};
 
+use super::escape;
 use crate::report::SCHEMA_VERSION;
 use crate::threads;
 
@@ -68,6 +70,9 @@ impl Lines {
             // Rows are mostly long names, which this writer escapes many bytes at a time.
             sonic_rs::to_writer(&mut *text, row)?;
         }
+        if let Cow::Owned(escaped) = escape::json(text) {
+            *text = escaped;
+        }
         Ok(self)
     }
 }
@@ -88,6 +93,14 @@ struct RowPerLine {
 impl serde_json::ser::Formatter for RowPerLine {
     fn write_byte_array<W: ?Sized + Write>(&mut self, out: &mut W, json: &[u8]) -> io::Result<()> {
         out.write_all(json)
+    }
+
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        out.write_all(&escape::json(text.as_bytes()))
     }
 
     fn begin_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {

@@ -146,6 +146,18 @@ fn control_characters_in_member_names_do_not_reach_the_terminal() {
     assert!(run.stdout.contains("\\u{1b}[2Ja") && run.stderr.contains("\\u{1b}[2Jb"));
 }
 
+#[test]
+fn json_escapes_the_characters_that_steer_a_terminal() {
+    let (folder, name) = (Folder::new(), "\x7f\u{9b}2J\u{202e}\u{a9}\u{2026}");
+    let file = folder.put(name, PTX);
+    for (command, rows) in [("list", "images"), ("report", "kernels")] {
+        let text = run(&[command, &file, "--format", "json"]).stdout;
+        assert!(text.contains("\\u007f\\u009b2J\\u202e\u{a9}\u{2026}"), "{text}");
+        let document: serde_json::Value = serde_json::from_str(&text).unwrap();
+        assert_eq!(document[rows][0]["file"], file);
+    }
+}
+
 #[cfg(unix)]
 mod unix {
     use std::os::unix::fs::symlink;
@@ -230,6 +242,15 @@ mod unix {
         let run =
             limited(full, &["list", &folder.put("w", craft::wheel(&[("k", &craft::cubin())]))]);
         assert!(run.stderr.contains("w(k): cannot unpack to a temporary file"), "{}", run.stderr);
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn output_to_a_full_disk_is_an_error() {
+        for args in [&["--help"][..], &["samples/tree/debug.o", "--format", "json"]] {
+            let run = limited("exec >/dev/full", args);
+            assert!(run.status == 2 && run.stderr.contains("No space left"), "{}", run.stderr);
+        }
     }
 }
 

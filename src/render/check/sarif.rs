@@ -42,10 +42,8 @@ pub(crate) fn sarif(out: &mut impl Write, verdict: &Verdict, options: &Options) 
         }],
         "results": results.collect_vec(),
     });
-    serde_json::to_writer(
-        &mut *out,
-        &json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}),
-    )?;
+    let log = json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]});
+    out.write_all(&crate::render::escape::json(&serde_json::to_vec(&log)?))?;
     writeln!(out)
 }
 
