@@ -19,6 +19,13 @@ nvcc -arch=sm_90 -O3 -cubin allocas.cu -o "$here/allocas.cubin"
 nvcc -arch=sm_90 -O3 -cubin returned.cu -o "$here/returned.cubin"
 nvcc -arch=sm_90 -O3 -cubin -DALIGNED_BESIDE_A_DRIVER_CALL "$here/../../tests/gpu/traps.cu" -o "$here/aligned.cubin"
 
+"$work/cuda12/bin/nvcc" -arch=sm_86 -O3 -cubin -DDIFFERENCE routes.cu -o "$here/routes.difference.cubin"
+for route in custom_argument:sm_80 custom_result:sm_90 wide_store:sm_120; do
+    name=${route%:*} arch=-arch=${route#*:}
+    nvcc "$arch" -rdc=true -cubin "-D${name^^}" routes.cu -o route.cubin
+    nvlink "$arch" route.cubin -o "$here/routes.$name.cubin"
+done
+
 # object NAME OUTPUT FLAGS...
 object() { nvcc -arch=sm_90 -rdc=true -cubin "$1.cu" -o "$2" "${@:3}"; }
 object table table.cubin -G

@@ -60,6 +60,7 @@ pub(crate) fn read(
             hints: &hints,
             sm: built.sm,
             relocatable: built.relocatable,
+            custom_conventions: built.may_use_custom_conventions(),
         };
         let mut calls: Vec<_> =
             layout.texts.iter().map(|text| reader.scan(text, &mut functions)).try_collect()?;

@@ -87,11 +87,16 @@ impl ToolNote {
 impl Provenance {
     /// Whether the lack of spill annotations means no spills. Older toolkits write none at all.
     pub fn annotates_spills(&self) -> bool {
-        let version = |text: &String| {
-            let (major, minor) = text.split_once('.')?;
-            Some((major.parse::<u32>().ok()?, minor.parse::<u32>().ok()?))
-        };
-        self.sm >= super::code::FIRST_DECODED_SM
-            && self.toolkit.as_ref().and_then(version) >= Some((12, 9))
+        self.sm >= super::code::FIRST_DECODED_SM && self.release() >= Some((12, 9))
+    }
+
+    /// `#pragma nv_abi` came with CUDA 13.
+    pub fn may_use_custom_conventions(&self) -> bool {
+        self.release().is_none_or(|(major, _)| major >= 13)
+    }
+
+    fn release(&self) -> Option<(u32, u32)> {
+        let (major, minor) = self.toolkit.as_ref()?.split_once('.')?;
+        Some((major.parse().ok()?, minor.parse().ok()?))
     }
 }

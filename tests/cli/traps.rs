@@ -35,6 +35,14 @@ fn a_table_may_be_written_through_an_address_that_a_private_copy_returns() {
 }
 
 #[test]
+fn a_pointer_is_not_lost_in_a_difference_a_custom_convention_or_a_wide_store() {
+    for route in ["difference", "custom_argument", "custom_result", "wide_store"] {
+        let report = report(&[&format!("routes.{route}.cubin")], &[]);
+        assert!(bound(&report, "run") >= Some(710 * 4), "{route}");
+    }
+}
+
+#[test]
 fn a_frame_is_padded_for_a_top_of_the_stack_that_malloc_has_moved() {
     // `trap_aligned_beside_a_driver_call.13.4.release` in `tests/gpu/measured.tsv`.
     let bytes = bound(&report(&["aligned.cubin"], &["--depth", "descend=2"]), "run");

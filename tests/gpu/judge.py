@@ -25,8 +25,11 @@ def verdict(custack: str, folder: Path, run: dict[str, str]) -> str:
     # What the driver makes of that limit.
     granted = -(-max(stack["bytes"], stack["recorded"] or 0) // STEP) * STEP
     needed = int(run["smallest_limit"])
-    if granted <= needed:
-        return "exact" if granted == needed else "too low"
+    # Where the record set the limit, it would hide any fault of the bound.
+    if granted < needed or stack["bytes"] < needed * 0.9:
+        return "too low"
+    if granted == needed:
+        return "exact"
     return "tight" if granted <= needed * 1.02 + STEP else "loose"
 
 

@@ -20,6 +20,8 @@ const UNIFORM: Register = 256;
 /// fit goes on the stack.
 const ARGUMENTS: RangeInclusive<Register> = 4..=15;
 const UNIFORM_ARGUMENTS: RangeInclusive<Register> = UNIFORM + 4..=UNIFORM + 15;
+/// Under `#pragma nv_abi` they go somewhere in here instead, and a cubin need not say so.
+const CUSTOM_ARGUMENTS: RangeInclusive<Register> = 20..=UNIFORM - 1;
 
 /// What is known of the registers. One that is not listed is unknown.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -68,6 +70,8 @@ impl State {
 /// Runs instructions, and notes what they do with tables.
 pub(super) struct Machine<'a> {
     pub data: &'a Data<'a>,
+    /// The compiler is one that can depart from the standard calling convention.
+    pub custom_conventions: bool,
     pub loaded_from: FxHashSet<TableId>,
     /// Tables whose address went somewhere that we do not follow.
     pub escaped: FxHashSet<TableId>,
@@ -79,7 +83,7 @@ impl Machine<'_> {
         match instruction.op() {
             op::CALL_ABS | op::CALL_REL => return self.call(state, instruction),
             op::RET => {
-                self.escape(state, ARGUMENTS);
+                self.arguments().for_each(|registers| self.escape(state, registers));
                 return self.escape(state, UNIFORM_ARGUMENTS);
             }
             op::NOP | op::PLOP3 | op::BSYNC | op::BREAK | op::BSSY..=op::BRA | op::EXIT => return,
@@ -139,6 +143,10 @@ impl Machine<'_> {
         // Form 2 of these is a 64-bit immediate, in other bits.
         let wide_immediate = instruction.form() == form::THIRD_IMMEDIATE;
         let negates_third = instruction.bits(if swapped { 63 } else { 75 }, 1) == 1;
+        let has_immediate = wide_immediate || instruction.form() == form::SECOND_IMMEDIATE;
+        let negates_first_or_shared =
+            instruction.bits(72, 1) == 1 || (!has_immediate && instruction.bits(63, 1) == 1);
+        let negates = negates_first_or_shared || instruction.bits(75, 1) == 1;
         match operation {
             op::MOV if !wide_immediate => Some(second),
             op::SEL if !wide_immediate => Some(first.or(&second)),
@@ -150,8 +158,12 @@ impl Machine<'_> {
             {
                 Some(third)
             }
-            op::IADD3 | op::LEA | op::IMAD | op::IMAD_WIDE => Some(sum(&[first, second, third])),
-            op::IADD | op::VIADD if !wide_immediate => Some(sum(&[first, second])),
+            op::IADD3 => Some(sum(&[first, second, third], &[], negates)),
+            op::IADD | op::VIADD if !wide_immediate => Some(sum(&[first, second], &[], negates)),
+            // Its shift lies where others have the sign of the third operand.
+            op::LEA => Some(sum(&[second], &[first, third], negates_first_or_shared)),
+            op::IMAD if second.only_number() == Some(1) => Some(sum(&[first, third], &[], negates)),
+            op::IMAD | op::IMAD_WIDE => Some(sum(&[third], &[first, second], negates)),
             op::ULDC => Some(self.constant(instruction, 0)),
             op::LDC | op::LDCU => Some(self.load_constant(instruction, &first)),
             op::LD | op::LDG | op::LDS => Some(self.load(state, instruction, &first)),
@@ -244,7 +256,7 @@ impl Machine<'_> {
             self.escape(state, 0..=Register::MAX);
             return state.blur(0..=Register::MAX);
         }
-        self.escape(state, ARGUMENTS);
+        self.arguments().for_each(|registers| self.escape(state, registers));
         if !instruction.is_conditional() && instruction.is_register_call() {
             // No callee preserves these, so nothing reads their old values again.
             state.0.retain(|register, _| {
@@ -252,8 +264,12 @@ impl Machine<'_> {
             });
         }
         // The others hold no result, so one that is read after the call was preserved.
-        state.blur(ARGUMENTS);
+        self.arguments().for_each(|registers| state.blur(registers));
         state.blur(UNIFORM..=Register::MAX);
+    }
+
+    fn arguments(&self) -> impl Iterator<Item = RangeInclusive<Register>> + use<> {
+        std::iter::once(ARGUMENTS).chain(self.custom_conventions.then_some(CUSTOM_ARGUMENTS))
     }
 
     fn escape(&mut self, state: &State, registers: RangeInclusive<Register>) {
@@ -269,11 +285,16 @@ pub(super) fn address_of(referent: Referent) -> Value {
     })
 }
 
-/// Arithmetic on an address stays inside its table, as C++ requires. Any other result is unknown.
-fn sum(operands: &[Value]) -> Value {
+/// An address plus a number stays inside its table, as C++ requires. Where an address may be negated,
+/// scaled or added to another, as in `other[entry - table]`, the result can be anything.
+fn sum(terms: &[Value], scaled: &[Value], negates: bool) -> Value {
+    let has_table = |value: &&Value| value.tables().next().is_some();
     let is_address = |value: &Value| value.atoms().all(|atom| matches!(atom, Atom::Inside(_)));
-    let unknown = (!operands.iter().any(is_address)).then_some(Atom::Unknown);
-    operands.iter().flat_map(Value::tables).map(Atom::Inside).chain(unknown).collect()
+    let operands = terms.iter().chain(scaled);
+    let stays_inside =
+        !negates && terms.iter().any(is_address) && operands.clone().filter(has_table).count() == 1;
+    let unknown = (!stays_inside).then_some(Atom::Unknown);
+    operands.flat_map(Value::tables).map(Atom::Inside).chain(unknown).collect()
 }
 
 fn file_of(instruction: Instruction) -> Register {
@@ -287,19 +308,22 @@ fn is_plain_arithmetic(instruction: Instruction) -> bool {
 }
 
 /// The fields that may name a source, and how many registers from each on may be read.
-fn read_registers(instruction: Instruction) -> ([Option<u8>; 3], Register) {
+fn read_registers(instruction: Instruction) -> ([Option<u8>; 4], Register) {
     let second_is_number = instruction.op() < 0x100
         && matches!(instruction.form(), form::THIRD_IMMEDIATE..=form::SECOND_CONSTANT);
     let first = Some(instruction.first());
     let second = (!second_is_number).then(|| instruction.second());
-    let all = [first, second, Some(instruction.third())];
+    let third = Some(instruction.third());
+    let all = [first, second, third, None];
     match instruction.op() {
         _ if is_plain_arithmetic(instruction) => (all, 1),
         op::ST..=op::STS => (all, instruction.access_bytes().div_ceil(4).max(2) as Register),
         // These surround each call, to keep predicates and barriers.
-        op::P2R | op::R2P => ([first, second, None], 1),
-        op::BMOV_RESTORE => ([None, second, None], 2),
-        op::BMOV_SAVE | op::CS2R => ([None; 3], 0),
+        op::P2R | op::R2P => ([first, second, None, None], 1),
+        op::BMOV_RESTORE => ([None, second, None, None], 2),
+        op::BMOV_SAVE | op::CS2R => ([None; 4], 0),
+        // A 256-bit store has half its data in the destination field.
+        op::FIRST_MEMORY.. => ([first, second, third, Some(instruction.destination())], 8),
         _ => (all, 8),
     }
 }
@@ -313,7 +337,7 @@ fn written_registers(instruction: Instruction) -> Option<Register> {
         op::P2R | op::R2P => 1,
         _ if is_plain_arithmetic(instruction) => 2,
         // Double and half precision, conversions, special registers and barrier moves.
-        0x028..=op::VIADD | op::CS2R | op::R2UR | op::S2UR | 0x100..0x160 => 2,
+        0x028..=op::VIADD | op::CS2R | op::R2UR | op::S2UR | 0x100..op::FIRST_MEMORY => 2,
         // Other arithmetic, with the matrix instructions that work in registers.
         ..0x100 => 8,
         _ => return None,

@@ -49,6 +49,8 @@ pub(super) mod op {
     pub const BMOV_RESTORE: u16 = 0x156;
     pub const BRXU: u16 = 0x158;
     pub const JMXU: u16 = 0x159;
+    /// The operations from this on work on memory or textures, or on many registers at once.
+    pub const FIRST_MEMORY: u16 = 0x160;
     pub const LD: u16 = 0x180;
     pub const LDG: u16 = 0x181;
     pub const LDC: u16 = 0x182;

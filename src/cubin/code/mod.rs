@@ -70,6 +70,7 @@ pub(super) struct Reader<'a> {
     pub hints: &'a Hints,
     pub sm: u32,
     pub relocatable: bool,
+    pub custom_conventions: bool,
 }
 
 impl<'a> Reader<'a> {

@@ -34,8 +34,9 @@ pub(in crate::cubin) fn resolve_pointers<'a>(
         mark_taken_addresses(reader, calls, data, functions);
     }
     let may_narrow = !has_one_set_of_targets(reader, data, functions);
-    let mut machine =
-        Machine { data, loaded_from: FxHashSet::default(), escaped: FxHashSet::default() };
+    let (loaded_from, escaped) = Default::default();
+    let custom_conventions = reader.custom_conventions;
+    let mut machine = Machine { data, custom_conventions, loaded_from, escaped };
     let mut followed_all = tables_matter;
     for calls in all.iter_mut() {
         if may_narrow {

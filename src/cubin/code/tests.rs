@@ -36,6 +36,7 @@ fn our_facts(bytes: &[u8]) -> Facts {
         hints: &hints,
         sm: built.sm,
         relocatable: built.relocatable,
+        custom_conventions: built.may_use_custom_conventions(),
     };
     let mut facts = Facts::new();
     for text in &layout.texts {

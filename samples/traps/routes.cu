@@ -1,0 +1,56 @@
+// Ways in which `run` reaches `leaf<710>` or `leaf<700>` that depend on one compiler or architecture.
+// They are built one at a time, so that none lends another its candidates.
+#define DEVICE __device__ __noinline__
+using Function = int (*)(int);
+
+template <int Cells> DEVICE int leaf(int n) {
+  volatile int frame[Cells];
+  frame[n] = n;
+  return frame[0];
+}
+__device__ Function small[2] = {leaf<4>, leaf<5>};
+__device__ Function large[2] = {leaf<700>, leaf<710>};
+
+#ifdef DIFFERENCE
+extern "C" __global__ void run(int* out, int n, Function* mine) {
+  mine[n & 1] = large[n >> 1];
+#pragma unroll 1
+  for (Function* at = small; at != small + n; at++) *out += (*at)(n) + mine[at - small](n);
+}
+#endif
+
+#ifdef CUSTOM_ARGUMENT
+#pragma nv_abi preserve_n_data(6)
+DEVICE int put(long a, long b, long c, long d, long e, long f, long g, Function* at) {
+  *at = large[a >> 1];
+  return a * b + c * d + e * f + g;
+}
+extern "C" __global__ void run(int* out, int n) {
+  *out = put(n, out[1], out[2], out[3], out[4], out[5], out[6], &small[n & 1]);
+  *out += small[n - 2](n);
+}
+#endif
+
+#ifdef CUSTOM_RESULT
+#pragma nv_abi preserve_n_data(6)
+DEVICE Function pick(Function usual, long b, long c, long d, long e, long f, long g, long h) {
+  return b * c + d * e + f * g + h == 0 ? large[h & 1] : usual;
+}
+extern "C" __global__ void run(int* out, int n) {
+  *out = pick(n > 5 ? leaf<4> : leaf<5>, out[1], out[2], out[3], out[4], out[5], out[6], out[7])(n);
+}
+#endif
+
+#ifdef WIDE_STORE
+struct alignas(32) Job { long a, b; Function* entry; long c; };
+extern "C" __global__ void lend(Job* jobs, const Job* in) {
+  Job held[6];
+  for (int i = 0; i < 6; i++) held[i] = in[threadIdx.x + 64 * i];
+  for (int i = 0; i < 6; i++) {
+    const Job &job = held[i], &other = held[5 - i];
+    jobs[threadIdx.x + 64 * i] = {job.a, job.b, i == 5 ? small + other.c : other.entry, other.c};
+  }
+}
+extern "C" __global__ void overwrite(Job* jobs, int n) { *jobs[320].entry = large[n >> 1]; }
+extern "C" __global__ void run(int* out, int n) { *out = small[n - 2](n); }
+#endif
