@@ -165,25 +165,26 @@ fn apply_own_record(
         }
         info::ANNOTATIONS if built.sm >= FIRST_DECODED_SM => {
             let spills = words.tuples().take_while(|&(kind, _)| kind == SPILL_ANNOTATION);
-            spills.for_each(|(_, offset)| count_spill(text, offset as usize, functions));
+            count_spills(text, spills.map(|(_, offset)| offset as usize), functions);
         }
         _ => {}
     }
 }
 
 /// A kernel's spills take in those of its private copies, as its code size does.
-fn count_spill(text: &Text<'_>, offset: usize, functions: &mut [Function]) {
-    let Some(body) = text.body_at(offset) else { return };
-    let Some((stored, loaded)) = Instruction::at(text.code, offset).map(Instruction::local_bytes)
-    else {
-        return;
-    };
-    for id in [text.owner(), body.function].into_iter().dedup() {
-        let resources = &mut functions[id].resources;
-        resources.spill_store_bytes =
-            Some(resources.spill_store_bytes.unwrap_or(0).saturating_add(stored));
-        resources.spill_load_bytes =
-            Some(resources.spill_load_bytes.unwrap_or(0).saturating_add(loaded));
+fn count_spills(text: &Text<'_>, offsets: impl Iterator<Item = usize>, functions: &mut [Function]) {
+    // Fetched in a loop of their own, the waits for memory overlap.
+    let spills = offsets.filter_map(|at| Some((at, Instruction::at(text.code, at)?))).collect_vec();
+    for (offset, instruction) in spills {
+        let Some(body) = text.body_at(offset) else { continue };
+        let (stored, loaded) = instruction.local_bytes();
+        for id in [text.owner(), body.function].into_iter().dedup() {
+            let resources = &mut functions[id].resources;
+            resources.spill_store_bytes =
+                Some(resources.spill_store_bytes.unwrap_or(0).saturating_add(stored));
+            resources.spill_load_bytes =
+                Some(resources.spill_load_bytes.unwrap_or(0).saturating_add(loaded));
+        }
     }
 }
 

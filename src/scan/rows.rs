@@ -7,7 +7,7 @@ use super::images::Visit;
 use super::shared_ptx::SharedPtx;
 use super::{Settings, link};
 use crate::analysis::{Analyzer, Rows, Unit};
-use crate::container::{Image, Kind, Opaque, Unpacker};
+use crate::container::{Image, Kind, Opaque};
 use crate::module::{Module, ReadError};
 use crate::report::{Code, Report, Skipped};
 use crate::{amdgpu, cubin, ptx, wrap};
@@ -87,10 +87,7 @@ fn read(
             (Code::Cubin, cubin::read(&assembled, options, &|| read_ptx(bytes).ok().map(Arc::new))?)
         }
         (Code::Cubin, _) => {
-            let beside = || {
-                let ptx = image.ptx_beside.as_ref()?;
-                shared_ptx.get(ptx, || read_ptx(Unpacker::default().unpack(ptx).ok()?).ok())
-            };
+            let beside = || shared_ptx.get(image.ptx_beside.as_ref()?, |text| read_ptx(text).ok());
             (code, cubin::read(bytes, options, &beside)?)
         }
     })

@@ -106,6 +106,10 @@ impl<'a> Reader<'a> {
         let (mut writes, mut loops) = (SmallVec::<[_; 8]>::new(), SmallVec::<[_; 32]>::new());
         let mut lost_at = None;
         for_each_worth_reading(code, |offset, instruction| {
+            // Most are this, which changes nothing.
+            if code.is_branch_ahead(offset, instruction) {
+                return;
+            }
             if instruction.writes_stack_pointer() {
                 writes.push((offset, instruction));
             }
