@@ -8,8 +8,10 @@ template <int Cells> DEVICE int leaf(int n) {
   frame[n] = n;
   return frame[0];
 }
+#ifndef NUMBER_IN_A_VTABLE
 __device__ Function small[2] = {leaf<4>, leaf<5>};
 __device__ Function large[2] = {leaf<700>, leaf<710>};
+#endif
 
 #ifdef DIFFERENCE
 extern "C" __global__ void run(int* out, int n, Function* mine) {
@@ -53,4 +55,16 @@ extern "C" __global__ void lend(Job* jobs, const Job* in) {
 }
 extern "C" __global__ void overwrite(Job* jobs, int n) { *jobs[320].entry = large[n >> 1]; }
 extern "C" __global__ void run(int* out, int n) { *out = small[n - 2](n); }
+#endif
+
+#ifdef NUMBER_IN_A_VTABLE
+// With several kernels, pointers are small numbers, and so is the offset of a virtual base.
+struct Base { long value; __device__ virtual int get(long, long) { return 1; } };
+struct Derived : virtual Base { __device__ virtual int other(long, long) { return 2; } };
+struct Operations { long before[5]; Function call; };
+extern "C" __global__ void fill(Operations* operations) { operations->call = leaf<710>; }
+extern "C" __global__ void make(char* place) { new (place) Derived; }
+extern "C" __global__ void ask(Base* base, int* out) { *out = base->get(1, 2); }
+__device__ Function usual = leaf<4>;
+extern "C" __global__ void run(int* out, int n, Operations** all) { *out = all[n]->call(n); }
 #endif

@@ -82,7 +82,7 @@ impl<'a> Data<'a> {
     }
 
     /// The private copies that each value can stand for as a function pointer.
-    fn copies_by_pointer(&self, texts: &[&Text<'_>]) -> FxHashMap<u32, Vec<FunctionId>> {
+    pub fn copies_by_pointer(&self, texts: &[&Text<'_>]) -> FxHashMap<u32, Vec<FunctionId>> {
         let mut copies: FxHashMap<u32, Vec<FunctionId>> = FxHashMap::default();
         for text in texts {
             let by_offset =

@@ -35,8 +35,8 @@ fn a_table_may_be_written_through_an_address_that_a_private_copy_returns() {
 }
 
 #[test]
-fn a_pointer_is_not_lost_in_a_difference_a_custom_convention_or_a_wide_store() {
-    for route in ["difference", "custom_argument", "custom_result", "wide_store"] {
+fn a_pointer_is_not_lost_on_an_unusual_route() {
+    for route in ["difference", "number", "custom_argument", "custom_result", "wide_store"] {
         let report = report(&[&format!("routes.{route}.cubin")], &[]);
         assert!(bound(&report, "run") >= Some(710 * 4), "{route}");
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effect::{Machine, State, address_of};
@@ -33,6 +34,7 @@ pub(in crate::cubin) fn resolve_pointers<'a>(
     for calls in all.iter() {
         mark_taken_addresses(reader, calls, data, functions);
     }
+    mark_named_copies(all, data, functions);
     let may_narrow = !has_one_set_of_targets(reader, data, functions);
     let (loaded_from, escaped) = Default::default();
     let custom_conventions = reader.custom_conventions;
@@ -228,13 +230,15 @@ fn mark_taken_addresses(
         }
     }
     if calls.has_indirect() && text.bodies.len() > 1 {
-        taken_copies(calls, data).into_iter().for_each(|id| functions[id].address_taken = true);
+        unexplained_copies(calls, data)
+            .into_iter()
+            .for_each(|id| functions[id].address_taken = true);
     }
 }
 
-/// The address of a private copy is a plain number, with no relocation. So a copy counts as taken if
-/// an instruction holds that number, or if neither a table nor a call explains why it exists.
-fn taken_copies(calls: &Calls<'_>, data: &Data<'_>) -> Vec<FunctionId> {
+/// The private copies for which neither a table nor a call explains why they exist, or why the copy
+/// bank names them.
+fn unexplained_copies(calls: &Calls<'_>, data: &Data<'_>) -> Vec<FunctionId> {
     let text = calls.text;
     let in_tables: FxHashSet<_> =
         data.tables.iter().flat_map(|table| &table.entries).map(|&(_, id)| id).collect();
@@ -243,11 +247,26 @@ fn taken_copies(calls: &Calls<'_>, data: &Data<'_>) -> Vec<FunctionId> {
         _ => None,
     };
     let called: FxHashSet<_> = calls.sites.iter().filter_map(direct).collect();
-    let unexplained =
+    let uncalled =
         text.bodies[1..].iter().map(|body| body.function).filter(|id| !called.contains(id));
     let banked = data.banked_copies(text).map(|(_, id)| id);
-    let numbers =
-        Instruction::all(text.code, 0..text.code.len()).filter_map(|(_, one)| one.moved_number());
-    let named = numbers.filter_map(|number| text.copy_at(number as usize));
-    unexplained.chain(banked).filter(|id| !in_tables.contains(id)).chain(named).collect()
+    uncalled.chain(banked).filter(|id| !in_tables.contains(id)).collect()
+}
+
+/// The address of a private copy is a plain number, with no relocation. So it counts as taken if an
+/// instruction of any kernel holds that number, even if a variable seems to hold it too.
+fn mark_named_copies(all: &[Calls<'_>], data: &Data<'_>, functions: &mut [Function]) {
+    let callers = all.iter().filter(|calls| calls.has_indirect()).map(|calls| calls.text);
+    let mut copies = data.copies_by_pointer(&callers.collect_vec());
+    copies.retain(|_, copies| copies.iter().any(|&id| !functions[id].address_taken));
+    if copies.is_empty() {
+        return;
+    }
+    let code =
+        all.iter().flat_map(|calls| Instruction::all(calls.text.code, 0..calls.text.code.len()));
+    for number in code.filter_map(|(_, instruction)| instruction.moved_number()) {
+        for id in copies.remove(&number).into_iter().flatten() {
+            functions[id].address_taken = true;
+        }
+    }
 }
