@@ -31,7 +31,7 @@ pub(crate) fn map<T: Send, S: Default, R: Send>(
         0 | 1 => 1,
         useful => {
             let jobs = jobs.or_else(|| thread::available_parallelism().ok());
-            jobs.map_or(1, NonZeroUsize::get).min(useful as usize)
+            jobs.map_or(1, NonZeroUsize::get).min(useful.min(most_threads()) as usize)
         }
     };
     let queue = Mutex::new(Queue::new(items, bytes));
@@ -63,6 +63,17 @@ pub(crate) fn map<T: Send, S: Default, R: Send>(
     });
     results.sort_unstable_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Under a cap on address space, more threads than this would leave none for the images.
+fn most_threads() -> u64 {
+    #[cfg(unix)]
+    if let Some(cap) = rustix::process::getrlimit(rustix::process::Resource::As).current {
+        // A thread's stack, heap and buffers reserve about a third of this, used or not.
+        const BYTES_A_THREAD: u64 = 256 << 20;
+        return (cap / BYTES_A_THREAD).max(1);
+    }
+    u64::MAX
 }
 
 /// Items with their indices, largest first, so that no thread ends the run alone on the largest.
