@@ -16,11 +16,11 @@ PATH=$work/cuda13/bin:$PATH
     -gencode=arch=compute_70,code=sm_70 -gencode=arch=compute_75,code=sm_75 \
     -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=sm_90
 nvcc -arch=sm_90 -O3 -cubin allocas.cu -o "$here/allocas.cubin"
-nvcc -arch=sm_90 -O3 -cubin returned.cu -o "$here/returned.cubin"
 nvcc -arch=sm_90 -O3 -cubin -DALIGNED_BESIDE_A_DRIVER_CALL "$here/../../tests/gpu/traps.cu" -o "$here/aligned.cubin"
 
 "$work/cuda12/bin/nvcc" -arch=sm_86 -O3 -cubin -DDIFFERENCE routes.cu -o "$here/routes.difference.cubin"
 nvcc -arch=sm_90 -O3 -cubin -DNUMBER_IN_A_VTABLE routes.cu -o "$here/routes.number.cubin"
+nvcc -arch=sm_90 -O3 -cubin -DRETURNED routes.cu -o "$here/routes.returned.cubin"
 for route in custom_argument:sm_80 custom_result:sm_90 wide_store:sm_120; do
     name=${route%:*} arch=-arch=${route#*:}
     nvcc "$arch" -rdc=true -cubin "-D${name^^}" routes.cu -o route.cubin

@@ -21,6 +21,23 @@ extern "C" __global__ void run(int* out, int n, Function* mine) {
 }
 #endif
 
+#ifdef RETURNED
+// `find` gives the address of a table back in a register that the standard convention does not use.
+struct Found { long others[12]; Function* entry; };
+DEVICE Found find(volatile long* in, int n) {
+  Found found;
+  for (long& other : found.others) other = *in;
+  found.entry = small + *in;
+  return found;
+}
+extern "C" __global__ void run(volatile long* out, int n) {
+  Found found = find(out, n);
+  for (long other : found.others) *out = other;
+  *found.entry = large[n >> 1];
+  *out = small[n >> 2](n);
+}
+#endif
+
 #ifdef CUSTOM_ARGUMENT
 #pragma nv_abi preserve_n_data(6)
 DEVICE int put(long a, long b, long c, long d, long e, long f, long g, Function* at) {

@@ -26,6 +26,8 @@ pub(super) struct Data<'a> {
     pub tables: Vec<Table>,
     /// By the byte offset in the address bank.
     pub address_bank: FxHashMap<u64, Referent>,
+    /// The private copies that each value can stand for as a function pointer.
+    pub copies: FxHashMap<u32, Vec<FunctionId>>,
     /// By the section of the code that owns the bank.
     copy_banks: FxHashMap<usize, &'a [u8]>,
     table_of_symbol: FxHashMap<usize, TableId>,
@@ -53,7 +55,7 @@ impl<'a> Data<'a> {
             .filter_ok(|s| !s.is_function && !s.is_section && s.size > 0)
             .try_collect()?;
         let variables = variables.into_iter().into_group_map_by(|symbol| symbol.section);
-        let copies = data.copies_by_pointer(indirect_callers);
+        data.copies = data.copies_by_pointer(indirect_callers);
 
         for section in &sections {
             let mut addresses = Vec::new();
@@ -61,11 +63,12 @@ impl<'a> Data<'a> {
                 addresses
                     .extend(layout.function(relocation.symbol).map(|id| (relocation.offset, id)));
             }
-            if !copies.is_empty() && !matches!(section.constant_bank(), Some((_, true))) {
+            if !data.copies.is_empty() && !matches!(section.constant_bank(), Some((_, true))) {
                 // Pointers to private copies are plain numbers, so any equal number may be one.
                 for (offset, word) in (0..).step_by(4).zip(words(cubin.data(section)?)) {
-                    addresses
-                        .extend(copies.get(&word).into_iter().flatten().map(|&id| (offset, id)));
+                    addresses.extend(
+                        data.copies.get(&word).into_iter().flatten().map(|&id| (offset, id)),
+                    );
                 }
             }
             let variables = variables.get(&Some(section.index)).map_or(&[][..], Vec::as_slice);
@@ -81,8 +84,7 @@ impl<'a> Data<'a> {
         Ok(data)
     }
 
-    /// The private copies that each value can stand for as a function pointer.
-    pub fn copies_by_pointer(&self, texts: &[&Text<'_>]) -> FxHashMap<u32, Vec<FunctionId>> {
+    fn copies_by_pointer(&self, texts: &[&Text<'_>]) -> FxHashMap<u32, Vec<FunctionId>> {
         let mut copies: FxHashMap<u32, Vec<FunctionId>> = FxHashMap::default();
         for text in texts {
             let by_offset =

@@ -31,7 +31,7 @@ fn an_object_without_ptx_may_write_the_table_of_a_debug_object() {
 
 #[test]
 fn a_table_may_be_written_through_an_address_that_a_private_copy_returns() {
-    assert!(bound(&report(&["returned.cubin"], &[]), "overwrites") >= Some(710 * 4));
+    assert!(bound(&report(&["routes.returned.cubin"], &[]), "run") >= Some(710 * 4));
 }
 
 #[test]

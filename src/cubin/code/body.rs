@@ -52,14 +52,6 @@ impl<'a> Code<'a> {
         }
     }
 
-    /// It only skips part of this function.
-    #[inline]
-    pub fn is_branch_ahead(self, offset: usize, instruction: Instruction) -> bool {
-        let is_ahead = |target| offset < target && target < self.range.end;
-        instruction.op() == op::BRA
-            && instruction.relative_target(offset, self.sm).is_some_and(is_ahead)
-    }
-
     /// The instructions that may run again because the one at `offset` jumps back. Every loop round
     /// an instruction has a jump from at or after it to at or before it.
     #[inline]

@@ -46,9 +46,15 @@ pub(super) struct Site {
     pub callee: Callee,
 }
 
+impl Site {
+    fn is_indirect(&self) -> bool {
+        matches!(self.callee, Callee::Indirect(_))
+    }
+}
+
 impl Calls<'_> {
     pub fn has_indirect(&self) -> bool {
-        self.sites.iter().any(|site| matches!(site.callee, Callee::Indirect(_)))
+        self.sites.iter().any(Site::is_indirect)
     }
 
     fn site_at(&self, offset: usize) -> Option<usize> {
@@ -106,10 +112,6 @@ impl<'a> Reader<'a> {
         let (mut writes, mut loops) = (SmallVec::<[_; 8]>::new(), SmallVec::<[_; 32]>::new());
         let mut lost_at = None;
         for_each_worth_reading(code, |offset, instruction| {
-            // Most are this, which changes nothing.
-            if code.is_branch_ahead(offset, instruction) {
-                return;
-            }
             if instruction.writes_stack_pointer() {
                 writes.push((offset, instruction));
             }

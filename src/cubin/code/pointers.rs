@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 
-use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effect::{Machine, State, address_of};
@@ -76,7 +75,7 @@ pub(in crate::cubin) fn settle_calls_without_candidates(
     for calls in all {
         let text = calls.text;
         let is_relative = |site: &Site| {
-            matches!(site.callee, Callee::Indirect(_))
+            site.is_indirect()
                 && Instruction::at(text.code, site.offset).is_some_and(|it| it.op() == op::CALL_REL)
         };
         if functions[text.owner()].role != Role::Kernel
@@ -114,9 +113,8 @@ fn follow_section<'a>(
     functions: &[Function],
 ) -> bool {
     let (text, data) = (calls.text, machine.data);
-    let is_indirect = |site: &&Site| matches!(site.callee, Callee::Indirect(_));
     let indirect: FxHashSet<_> =
-        calls.sites.iter().filter(is_indirect).map(|site| site.caller).collect();
+        calls.sites.iter().filter(|site| site.is_indirect()).map(|site| site.caller).collect();
     let matters = |body: &&'a Body| {
         indirect.contains(&body.function)
             || (tables_matter && may_use_table(reader, calls, body, data))
@@ -256,16 +254,16 @@ fn unexplained_copies(calls: &Calls<'_>, data: &Data<'_>) -> Vec<FunctionId> {
 /// The address of a private copy is a plain number, with no relocation. So it counts as taken if an
 /// instruction of any kernel holds that number, even if a variable seems to hold it too.
 fn mark_named_copies(all: &[Calls<'_>], data: &Data<'_>, functions: &mut [Function]) {
-    let callers = all.iter().filter(|calls| calls.has_indirect()).map(|calls| calls.text);
-    let mut copies = data.copies_by_pointer(&callers.collect_vec());
-    copies.retain(|_, copies| copies.iter().any(|&id| !functions[id].address_taken));
+    let is_open =
+        |(_, ids): &(_, &Vec<FunctionId>)| ids.iter().any(|&id| !functions[id].address_taken);
+    let mut copies: FxHashMap<_, _> = data.copies.iter().filter(is_open).collect();
     if copies.is_empty() {
         return;
     }
     let code =
         all.iter().flat_map(|calls| Instruction::all(calls.text.code, 0..calls.text.code.len()));
     for number in code.filter_map(|(_, instruction)| instruction.moved_number()) {
-        for id in copies.remove(&number).into_iter().flatten() {
+        for &id in copies.remove(&number).into_iter().flatten() {
             functions[id].address_taken = true;
         }
     }

@@ -38,6 +38,5 @@ pub(super) fn settle_system_calls(hints: &Hints, calls: &mut Calls<'_>) {
 }
 
 fn is_system_call(hints: &Hints, text: &Text<'_>, site: &Site) -> bool {
-    matches!(site.callee, Callee::Indirect(_))
-        && hints.system_calls.contains(&(text.section, site.offset))
+    site.is_indirect() && hints.system_calls.contains(&(text.section, site.offset))
 }
