@@ -3,6 +3,7 @@
 use std::io::sink;
 
 use crate::analysis::{Analyzer, Request, Unit};
+use crate::input::Gapped;
 use crate::module::{Module, ReadError, ReadOptions};
 use crate::render::report::{Column, Layout, Overview};
 use crate::report::{Code, Report};
@@ -20,7 +21,7 @@ pub fn containers(bytes: &[u8]) {
 
 /// One cubin.
 pub fn cubin(bytes: &[u8]) {
-    analyse(Code::Cubin, cubin::read(bytes, WITH_LINES, &|| None));
+    analyse(Code::Cubin, cubin::read(&Gapped::whole(bytes), WITH_LINES, &|| None));
 }
 
 /// One PTX module.

@@ -4,6 +4,7 @@
 //! containers in a section, and `fatbin`, `bundle` and `offload` each read one format.
 
 mod bundle;
+mod cubin_gap;
 mod device;
 mod fatbin;
 mod file;

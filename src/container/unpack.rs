@@ -6,14 +6,17 @@ use std::sync::Arc;
 use memmap2::MmapMut;
 use zstd::zstd_safe::{self, DCtx};
 
+use super::cubin_gap;
 use super::image::{Image, Kind, Packing, Payload};
-use crate::input::{Source, damaged};
+use crate::input::{Gapped, Source, damaged};
 use crate::limits;
 
 // The most that one stored byte can unpack to.
 const LZ4_BEST_RATIO: u64 = 255;
 const ZLIB_BEST_RATIO: u64 = 1032;
 const ZSTD_BEST_RATIO: u64 = 1 << 15;
+/// A smaller cubin is quicker to read whole.
+const LEAST_GAPPED_BYTES: u64 = 128 << 10;
 
 #[derive(Default)]
 pub(crate) struct Unpacker {
@@ -36,6 +39,28 @@ impl Unpacker {
             bytes = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
         }
         Ok(bytes)
+    }
+
+    /// Likewise, but leaves in the file what is seldom needed of a cubin that is not compressed.
+    pub(crate) fn unpack_cubin<'a>(&'a mut self, image: &'a Image) -> io::Result<Gapped<'a>> {
+        let Payload { stored, packing, bytes } = &*image.payload;
+        let is_at_hand = stored.in_memory().is_some()
+            || self.holds.as_ref().is_some_and(|held| Arc::ptr_eq(held, &image.payload));
+        let is_all_of_payload = *packing == Packing::Plain && image.part.is_none();
+        if is_at_hand || !is_all_of_payload || *bytes < LEAST_GAPPED_BYTES {
+            return self.unpack(image).map(Gapped::whole);
+        }
+        check_size(*bytes)?;
+        self.holds = None;
+        let open = stored.opened()?;
+        let header = open.head(cubin_gap::HEADER_BYTES)?;
+        let after_gap = open.tail(cubin_gap::end(&header).unwrap_or(*bytes));
+        let tail = self.stored.sized(after_gap.len() as usize)?;
+        after_gap.fill(tail)?;
+        let head_bytes = cubin_gap::start(&header, tail).map_or(*bytes, |start| start.min(*bytes));
+        let head = self.unpacked.sized(head_bytes as usize)?;
+        open.fill(head)?;
+        Ok(Gapped::new(head, tail, stored))
     }
 
     /// The unpacked payload, for as long as the caller needs it.
@@ -138,17 +163,16 @@ pub(super) fn zstd_frame_bytes(source: &Source) -> io::Result<u64> {
 struct Buffer(Option<MmapMut>);
 
 impl Buffer {
-    /// Small images never replace the buffer.
-    const LEAST_BYTES: usize = 2 << 20;
+    /// Up to this size, page faults cost less than it does to clear one large page.
+    const SMALL_BYTES: usize = 256 << 10;
+    const LEAST_STEP: usize = 16 << 20;
     const LARGEST_STEP: usize = 64 << 20;
-    /// From this size on, large pages save more in page faults than they cost to clear.
-    #[cfg(target_os = "linux")]
-    const LARGE_PAGES_FROM: usize = 16 << 20;
 
     fn sized(&mut self, len: usize) -> io::Result<&mut [u8]> {
         // Room that is not touched costs nothing, and saves starting over for a slightly larger image.
-        let step = len.next_power_of_two().clamp(Self::LEAST_BYTES, Self::LARGEST_STEP);
-        let room = len.max(1).next_multiple_of(step);
+        let step = len.next_power_of_two().clamp(Self::LEAST_STEP, Self::LARGEST_STEP);
+        let room =
+            if len <= Self::SMALL_BYTES { Self::SMALL_BYTES } else { len.next_multiple_of(step) };
         let kept = self.0.take().filter(|map| len <= map.len());
         let map = kept.map_or_else(|| Self::map(room), Ok).map_err(|_| {
             io::Error::other(format!("not enough memory for an image of {len} bytes"))
@@ -159,7 +183,7 @@ impl Buffer {
     fn map(len: usize) -> io::Result<MmapMut> {
         let map = MmapMut::map_anon(len)?;
         #[cfg(target_os = "linux")]
-        if len >= Self::LARGE_PAGES_FROM {
+        if len > Self::SMALL_BYTES {
             // Only advice, which a kernel without large pages declines.
             let _ = map.advise(memmap2::Advice::HugePage);
         }

@@ -4,10 +4,13 @@ use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as LE, SymbolIndex};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
+use crate::input::Gapped;
 use crate::module::{Binding, ReadError};
 
 type Header = FileHeader64<LE>;
+type Bytes<'a> = &'a Gapped<'a>;
 
 /// `st_other` of a kernel.
 const ENTRY_POINT: u8 = 0x10;
@@ -15,11 +18,11 @@ const ENTRY_POINT: u8 = 0x10;
 pub(super) struct Cubin<'a> {
     pub header: &'a Header,
     pub sections: Vec<Section<'a>>,
-    bytes: &'a [u8],
-    table: SectionTable<'a, Header>,
-    symbols: SymbolTable<'a, Header>,
+    bytes: Bytes<'a>,
+    table: SectionTable<'a, Header, Bytes<'a>>,
+    symbols: SymbolTable<'a, Header, Bytes<'a>>,
     /// The relocation sections that apply to each section.
-    patched_by: FxHashMap<usize, Vec<usize>>,
+    patched_by: FxHashMap<usize, SmallVec<[usize; 2]>>,
 }
 
 pub(super) struct Section<'a> {
@@ -81,7 +84,7 @@ impl Section<'_> {
 }
 
 impl<'a> Cubin<'a> {
-    pub fn parse(bytes: &'a [u8]) -> Result<Self, ReadError> {
+    pub fn parse(bytes: Bytes<'a>) -> Result<Self, ReadError> {
         let header = Header::parse(bytes)?;
         header.endian()?;
         let table = header.sections(LE, bytes)?;
@@ -93,13 +96,13 @@ impl<'a> Cubin<'a> {
         }
         let names = table.section(header.section_strings_index(LE, bytes)?)?.data(LE, bytes)?;
         let mut sections = Vec::with_capacity(table.len());
-        let mut patched_by: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
+        let mut patched_by: FxHashMap<usize, SmallVec<_>> = FxHashMap::default();
         for (index, header) in table.iter().enumerate() {
             let name_onward = names.get(header.sh_name(LE) as usize..);
             let name_onward = name_onward
                 .ok_or_else(|| ReadError(format!("the name of section {index} is out of range")))?;
             let section = Section { index, name_onward, header };
-            if matches!(header.sh_type(LE), elf::SHT_REL | elf::SHT_RELA) {
+            if matches!(header.sh_type(LE), elf::SHT_REL | elf::SHT_RELA) && section.size() > 0 {
                 patched_by.entry(section.info() as usize).or_default().push(index);
             }
             sections.push(section);

@@ -24,6 +24,7 @@ use self::layout::Layout;
 use self::lines::Lines;
 use self::old_code::OldCode;
 use self::provenance::Provenance;
+use crate::input::Gapped;
 use crate::module::{Call, Callee, Function, Module, ReadError, ReadOptions, Recorded, Table};
 
 /// The driver lowers the top of the stack in steps of this, to make room for its own functions, when
@@ -33,7 +34,7 @@ const STACK_TOP_ALIGN: u64 = 16;
 /// Reads one cubin. `ptx_beside` gives the PTX of the same fatbin that is nearest in architecture,
 /// and is only called for machine code that is too old to decode.
 pub(crate) fn read(
-    bytes: &[u8],
+    bytes: &Gapped<'_>,
     options: ReadOptions,
     ptx_beside: &dyn Fn() -> Option<Arc<Module>>,
 ) -> Result<Module, ReadError> {
@@ -62,8 +63,11 @@ pub(crate) fn read(
             relocatable: built.relocatable,
             custom_conventions: built.may_use_custom_conventions(),
         };
+        // The end of the image was written last, and is still in the cache.
+        let last_first = layout.texts.iter().rev();
         let mut calls: Vec<_> =
-            layout.texts.iter().map(|text| reader.scan(text, &mut functions)).try_collect()?;
+            last_first.map(|text| reader.scan(text, &mut functions)).try_collect()?;
+        calls.reverse();
         tables = follow_pointers(reader, &built, &mut calls, &mut functions)?;
         add_calls(calls, &section, &lines, &mut functions);
     } else {
@@ -91,7 +95,7 @@ pub(crate) fn read(
 
 /// The architecture that a cubin's own headers name, such as `sm_90a`.
 pub(crate) fn arch(bytes: &[u8]) -> Option<String> {
-    Some(Provenance::of(&Cubin::parse(bytes).ok()?).arch)
+    Some(Provenance::of(&Cubin::parse(&Gapped::whole(bytes)).ok()?).arch)
 }
 
 /// Narrows the indirect calls, marks whose address is taken, and returns the tables.
@@ -140,6 +144,8 @@ fn add_calls(
                         Call { callee: Callee::Indirect(pointer), location: location.clone() }
                     }));
                 }
+                // A helper such as the division is called from hundreds of places in a row.
+                _ if list.last().is_some_and(|last| last.callee == site.callee) => {}
                 _ => list.push(Call { callee: site.callee, location }),
             }
         }

@@ -25,7 +25,7 @@ const NOT_DECODED: &str = "machine code before sm_70 is not decoded, and the com
 pub(super) struct OldCode<'a> {
     pub layout: &'a Layout<'a>,
     pub built: &'a Provenance,
-    pub hints: &'a Hints,
+    pub hints: &'a Hints<'a>,
     pub section: &'a CallSection,
 }
 

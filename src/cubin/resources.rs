@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{FIRST_DECODED_SM, Instruction};
+use super::code::FIRST_DECODED_SM;
 use super::elf::{Cubin, words};
 use super::info::{self, Record};
 use super::layout::{Layout, Text};
@@ -17,7 +17,7 @@ const SPILL_ANNOTATION: u32 = 1;
 
 /// What the attribute records say that the readers of code need.
 #[derive(Default)]
-pub(super) struct Hints {
+pub(super) struct Hints<'a> {
     /// The compiler's figure for a function's own frame.
     pub frames: FxHashMap<FunctionId, u64>,
     /// The undefined functions that the code of each section's owner calls.
@@ -28,20 +28,31 @@ pub(super) struct Hints {
     pub recursive: Vec<FunctionId>,
     /// Where each indirect branch can go, by its section and offset.
     pub branch_targets: FxHashMap<(usize, usize), Vec<usize>>,
+    /// The records that annotate instructions, by the section of their code.
+    annotations: FxHashMap<usize, Vec<&'a [u8]>>,
 }
 
-impl Hints {
+impl Hints<'_> {
+    /// The offsets of the instructions that spill.
+    pub fn spills_in(&self, section: usize) -> impl Iterator<Item = usize> {
+        let records = self.annotations.get(&section).into_iter().flatten();
+        let spills = records.flat_map(|record| {
+            words(record).tuples().take_while(|&(kind, _)| kind == SPILL_ANNOTATION)
+        });
+        spills.map(|(_, offset)| offset as usize)
+    }
+
     pub fn externs_of(&self, owner: FunctionId) -> &[FunctionId] {
         self.externs.get(&owner).map_or(&[], Vec::as_slice)
     }
 }
 
-pub(super) fn fill(
-    cubin: &Cubin<'_>,
+pub(super) fn fill<'a>(
+    cubin: &Cubin<'a>,
     layout: &Layout<'_>,
     built: &Provenance,
     functions: &mut [Function],
-) -> Result<Hints, ReadError> {
+) -> Result<Hints<'a>, ReadError> {
     let mut hints = Hints::default();
     hints.frames.reserve(functions.len());
     let spills = built.annotates_spills().then_some(0);
@@ -115,7 +126,7 @@ fn apply_module_record(
     record: &Record<'_>,
     layout: &Layout<'_>,
     functions: &mut [Function],
-    hints: &mut Hints,
+    hints: &mut Hints<'_>,
 ) {
     let Some((symbol, value)) = words(record.data).collect_tuple() else { return };
     let Some(id) = layout.function(symbol as usize) else { return };
@@ -130,13 +141,13 @@ fn apply_module_record(
     }
 }
 
-fn apply_own_record(
-    record: &Record<'_>,
+fn apply_own_record<'a>(
+    record: &Record<'a>,
     text: &Text<'_>,
     layout: &Layout<'_>,
     built: &Provenance,
     functions: &mut [Function],
-    hints: &mut Hints,
+    hints: &mut Hints<'a>,
 ) {
     let owner = text.owner();
     let resources = &mut functions[owner].resources;
@@ -163,28 +174,8 @@ fn apply_own_record(
                 hints.branch_targets.insert((text.section, branch as usize), targets.collect());
             }
         }
-        info::ANNOTATIONS if built.sm >= FIRST_DECODED_SM => {
-            let spills = words.tuples().take_while(|&(kind, _)| kind == SPILL_ANNOTATION);
-            count_spills(text, spills.map(|(_, offset)| offset as usize), functions);
-        }
+        info::ANNOTATIONS => hints.annotations.entry(text.section).or_default().push(record.data),
         _ => {}
-    }
-}
-
-/// A kernel's spills take in those of its private copies, as its code size does.
-fn count_spills(text: &Text<'_>, offsets: impl Iterator<Item = usize>, functions: &mut [Function]) {
-    // Fetched in a loop of their own, the waits for memory overlap.
-    let spills = offsets.filter_map(|at| Some((at, Instruction::at(text.code, at)?))).collect_vec();
-    for (offset, instruction) in spills {
-        let Some(body) = text.body_at(offset) else { continue };
-        let (stored, loaded) = instruction.local_bytes();
-        for id in [text.owner(), body.function].into_iter().dedup() {
-            let resources = &mut functions[id].resources;
-            resources.spill_store_bytes =
-                Some(resources.spill_store_bytes.unwrap_or(0).saturating_add(stored));
-            resources.spill_load_bytes =
-                Some(resources.spill_load_bytes.unwrap_or(0).saturating_add(loaded));
-        }
     }
 }
 

@@ -1,10 +1,12 @@
 //! Finds the files behind the paths that the user gave, and reads them.
 
 pub(crate) mod deps;
+mod gapped;
 mod source;
 mod spill;
 mod walk;
 
+pub(crate) use gapped::Gapped;
 pub(crate) use source::{Source, damaged, is_damage};
 pub(crate) use spill::Spill;
 pub(crate) use walk::{FileId, Input, Inputs};

@@ -43,6 +43,13 @@ struct Origin {
     stamp: (u64, Option<SystemTime>),
 }
 
+impl Origin {
+    fn reopen(&self) -> io::Result<File> {
+        let (file, metadata) = open_regular(&self.path)?;
+        if stamp(&metadata) == self.stamp { Ok(file) } else { Err(changed()) }
+    }
+}
+
 fn stamp(metadata: &Metadata) -> (u64, Option<SystemTime>) {
     (metadata.len(), metadata.modified().ok())
 }
@@ -83,6 +90,12 @@ impl Source {
             Store::Open(_, origin) => Self { store: Store::Closed(origin.clone()), ..*self },
             _ => self.clone(),
         }
+    }
+
+    /// The same bytes with a file descriptor, for several reads in a row.
+    pub(crate) fn opened(&self) -> io::Result<Self> {
+        let Store::Closed(origin) = &self.store else { return Ok(self.clone()) };
+        Ok(Self { store: Store::Open(Arc::new(origin.reopen()?), origin.clone()), ..*self })
     }
 
     pub(crate) fn len(&self) -> u64 {
@@ -133,13 +146,7 @@ impl Source {
         let result = match &self.store {
             Store::Memory(bytes) => (**bytes).as_ref().read_exact_at(self.start, buffer),
             Store::Temporary(file) | Store::Open(file, _) => file.read_exact_at(self.start, buffer),
-            Store::Closed(origin) => {
-                let (file, metadata) = open_regular(&origin.path)?;
-                if stamp(&metadata) != origin.stamp {
-                    return Err(changed());
-                }
-                file.read_exact_at(self.start, buffer)
-            }
+            Store::Closed(origin) => origin.reopen()?.read_exact_at(self.start, buffer),
         };
         result.map_err(
             |error| if error.kind() == ErrorKind::UnexpectedEof { changed() } else { error },

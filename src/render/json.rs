@@ -12,9 +12,8 @@ use super::escape;
 use crate::report::SCHEMA_VERSION;
 use crate::threads;
 
-const ROWS_A_TASK: usize = 128;
-/// Bounds the text that waits to be written.
-const TASKS_A_BATCH: usize = 16;
+/// Few enough that their text stays in the cache until it is written.
+const ROWS_A_TASK: usize = 64;
 const USUAL_ROW_BYTES: usize = 1 << 10;
 
 #[derive(Serialize, JsonSchema)]
@@ -41,26 +40,24 @@ pub(crate) struct ManyRows<'a, T> {
 impl<T: Serialize + Sync> Serialize for ManyRows<'_, T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut array = serializer.serialize_seq(Some(self.rows.len()))?;
-        let mut buffers: [Lines; TASKS_A_BATCH] = Default::default();
-        for batch in self.rows.chunks(TASKS_A_BATCH * ROWS_A_TASK) {
-            let tasks = batch.chunks(ROWS_A_TASK).zip(&mut buffers).collect();
-            let bytes = |(rows, _): &(&[T], _)| (rows.len() * USUAL_ROW_BYTES) as u64;
-            for lines in threads::map(tasks, self.jobs, bytes, |(), (rows, lines)| lines.fill(rows))
-            {
-                array.serialize_element(lines.map_err(S::Error::custom)?)?;
-            }
-        }
+        let tasks: Vec<_> = self.rows.chunks(ROWS_A_TASK).collect();
+        let bytes = (self.rows.len() * USUAL_ROW_BYTES) as u64;
+        let fill = |lines: &mut Lines, rows: &&[T]| lines.error = lines.fill(rows).err();
+        threads::stream(&tasks, self.jobs, bytes, fill, |lines| array.serialize_element(lines))?;
         array.end()
     }
 }
 
 /// Rows that are JSON already. They go to [`RowPerLine`] as bytes, which no document has otherwise.
 #[derive(Default)]
-struct Lines(Vec<u8>);
+struct Lines {
+    text: Vec<u8>,
+    error: Option<sonic_rs::Error>,
+}
 
 impl Lines {
-    fn fill(&mut self, rows: &[impl Serialize]) -> sonic_rs::Result<&Self> {
-        let text = &mut self.0;
+    fn fill(&mut self, rows: &[impl Serialize]) -> sonic_rs::Result<()> {
+        let text = &mut self.text;
         text.clear();
         text.reserve(rows.len() * USUAL_ROW_BYTES);
         for row in rows {
@@ -73,13 +70,16 @@ impl Lines {
         if let Cow::Owned(escaped) = escape::json(text) {
             *text = escaped;
         }
-        Ok(self)
+        Ok(())
     }
 }
 
 impl Serialize for Lines {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(&self.0)
+        match &self.error {
+            Some(error) => Err(S::Error::custom(error)),
+            None => serializer.serialize_bytes(&self.text),
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::CodeChoice;
 use crate::container::{self, Contents, Found, Image, Kind, Unpacker};
-use crate::input::Inputs;
+use crate::input::{Gapped, Inputs};
 use crate::report::Problem;
 use crate::threads;
 
@@ -45,6 +45,10 @@ pub(crate) struct Visit<'a> {
 impl Visit<'_> {
     pub(crate) fn unpack(&mut self) -> io::Result<&[u8]> {
         self.unpacker.unpack(&self.found.image)
+    }
+
+    pub(crate) fn unpack_cubin(&mut self) -> io::Result<Gapped<'_>> {
+        self.unpacker.unpack_cubin(&self.found.image)
     }
 }
 

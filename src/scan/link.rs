@@ -8,9 +8,10 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::rows::Outcome;
+use super::store::Store;
 use crate::analysis::{Analyzer, Rows, Unit};
 use crate::module::{Binding, Callee, Function, Module, Role};
-use crate::report::Code;
+use crate::report::{Code, Kernel};
 use crate::threads;
 
 /// What analysing a function is taken to cost, in the bytes that [`threads::map`] counts.
@@ -32,11 +33,12 @@ pub(super) fn must_wait(module: &Module) -> bool {
 pub(super) fn analyse_waiting(
     outcomes: &mut [Outcome],
     analyzer: &Analyzer,
+    store: &Store<Kernel>,
     jobs: Option<NonZeroUsize>,
 ) {
     let objects: FxHashSet<_> = outcomes.iter().filter_map(unlinked_object).collect();
     let objects = objects.iter().counts_by(|object| object.is_for_amd);
-    let unlinked = |rows| Outcome::Analysed { rows, linked: false };
+    let unlinked = |rows| Outcome::analysed(rows, false, store);
     let mut programs = BTreeMap::<_, (Vec<usize>, Vec<Unit>)>::new();
     for (index, outcome) in outcomes.iter_mut().enumerate() {
         match std::mem::replace(outcome, unlinked(Rows::default())) {

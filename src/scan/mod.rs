@@ -8,6 +8,7 @@ mod listing;
 mod replace;
 mod rows;
 mod shared_ptx;
+mod store;
 
 use std::path::PathBuf;
 
@@ -74,14 +75,16 @@ fn scan_inputs(inputs: &Inputs, settings: &Settings, progress: &ProgressBar) -> 
         jobs: settings.jobs,
     };
     let shared_ptx = shared_ptx::SharedPtx::default();
+    let store = store::Store::new();
     let Visited { results: mut outcomes, problems, mut warnings, losses } =
         visit(inputs, &selection, progress, |image| {
-            rows::analyse(image, settings, &analyzer, &shared_ptx)
+            rows::analyse(image, settings, &analyzer, &shared_ptx, &store)
         });
-    link::analyse_waiting(&mut outcomes, &analyzer, settings.jobs);
-    let left_out = replace::prefer_linked(&mut outcomes);
+    link::analyse_waiting(&mut outcomes, &analyzer, &store, settings.jobs);
+    let kernels = store.into_rows();
+    let left_out = replace::prefer_linked(&mut outcomes, &kernels);
     warnings.extend(analyzer.unused_assumptions());
-    let mut report = Report { problems, warnings, losses, ..Report::default() };
+    let mut report = Report { kernels, problems, warnings, losses, ..Report::default() };
     rows::collect(outcomes, &mut report);
     report.skipped.extend(left_out);
     report

@@ -8,20 +8,21 @@ use crate::report::{Detail, Finding, Kernel, Skipped, Step};
 
 /// Leaves out each relocatable kernel that is also among the inputs in its linked form, whose
 /// figures are final. Tells how many for each image.
-pub(super) fn prefer_linked(outcomes: &mut [Outcome]) -> Vec<Skipped> {
-    if !kernels(outcomes, false).any(|kernel| kernel.relocatable) {
+pub(super) fn prefer_linked(outcomes: &mut [Outcome], all: &[Kernel]) -> Vec<Skipped> {
+    let kernels = |of_linked| indices(outcomes, of_linked).map(|&index| &all[index]);
+    if !kernels(false).any(|kernel| kernel.relocatable) {
         return Vec::new();
     }
-    let linked = kernels(outcomes, true).into_group_map_by(|kernel| (&kernel.arch, &kernel.symbol));
+    let linked = kernels(true).into_group_map_by(|kernel| (&kernel.arch, &kernel.symbol));
     let is_replaced = |kernel: &Kernel| {
         let mut namesakes = linked.get(&(&kernel.arch, &kernel.symbol)).into_iter().flatten();
         kernel.relocatable && namesakes.any(|linked| may_be_link_of(linked, kernel))
     };
-    let mut verdicts = kernels(outcomes, false).map(is_replaced).collect_vec().into_iter();
+    let mut verdicts = kernels(false).map(is_replaced).collect_vec().into_iter();
     let left_out = outcomes.iter_mut().filter_map(|outcome| {
-        let Outcome::Analysed { rows, linked: false } = outcome else { return None };
-        let replaced = rows.kernels.extract_if(.., |_| verdicts.next() == Some(true)).collect_vec();
-        let first = replaced.first()?;
+        let Outcome::Analysed { kernels, linked: false, .. } = outcome else { return None };
+        let replaced = kernels.extract_if(.., |_| verdicts.next() == Some(true)).collect_vec();
+        let first = &all[*replaced.first()?];
         Some(Skipped {
             file: first.file.clone(),
             member: first.member.clone(),
@@ -56,9 +57,9 @@ fn may_be_link_of(linked: &Kernel, object: &Kernel) -> bool {
     !(lost_debug || lost_stack || lost_registers || object.stack.findings.iter().any(is_lost))
 }
 
-fn kernels(outcomes: &[Outcome], of_linked: bool) -> impl Iterator<Item = &Kernel> {
+fn indices(outcomes: &[Outcome], of_linked: bool) -> impl Iterator<Item = &usize> {
     outcomes.iter().flat_map(move |outcome| match outcome {
-        Outcome::Analysed { rows, linked } if *linked == of_linked => &rows.kernels[..],
+        Outcome::Analysed { kernels, linked, .. } if *linked == of_linked => &kernels[..],
         _ => &[],
     })
 }

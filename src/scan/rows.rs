@@ -5,17 +5,21 @@ use std::sync::Arc;
 
 use super::images::Visit;
 use super::shared_ptx::SharedPtx;
+use super::store::{self, Store};
 use super::{Settings, link};
 use crate::analysis::{Analyzer, Rows, Unit};
-use crate::container::{Image, Kind, Opaque};
+use crate::container::{Kind, Opaque};
+use crate::input::Gapped;
 use crate::module::{Module, ReadError};
-use crate::report::{Code, Report, Skipped};
+use crate::report::{Code, FunctionRow, Kernel, Report, Skipped};
 use crate::{amdgpu, cubin, ptx, wrap};
 
 /// What became of one image.
 pub(super) enum Outcome {
     Analysed {
-        rows: Rows,
+        /// Indices into the [`Store`].
+        kernels: Vec<usize>,
+        functions: Vec<FunctionRow>,
         /// It is, or may be, the output of a device link.
         linked: bool,
     },
@@ -28,11 +32,18 @@ pub(super) enum Outcome {
     },
 }
 
+impl Outcome {
+    pub fn analysed(rows: Rows, linked: bool, store: &Store<Kernel>) -> Self {
+        Self::Analysed { kernels: store.add(rows.kernels), functions: rows.functions, linked }
+    }
+}
+
 pub(super) fn analyse(
     mut visit: Visit,
     settings: &Settings,
     analyzer: &Analyzer,
     shared_ptx: &SharedPtx,
+    store: &Store<Kernel>,
 ) -> io::Result<Outcome> {
     let (found, mut arch) = (visit.found, visit.arch.take());
     let (file, member, image) = (found.file.clone(), found.member.clone(), &found.image);
@@ -43,8 +54,7 @@ pub(super) fn analyse(
         let image = Box::new(Skipped { file, member, arch, code, reason, replaced: false });
         return Ok(Outcome::Skipped { image, awaits_link });
     };
-    let (read_as, mut module) =
-        read(code, visit.unpack()?, image, settings, shared_ptx).map_err(io::Error::other)?;
+    let (read_as, mut module) = read(code, &mut visit, settings, shared_ptx)?;
     if read_as != code {
         arch = None;
     }
@@ -58,20 +68,18 @@ pub(super) fn analyse(
     if link::must_wait(&unit.module) {
         return Ok(Outcome::Waiting(Box::new(unit)));
     }
-    let mut rows = analyzer.program(vec![unit]).pop().unwrap_or_default();
-    rows.kernels.shrink_to_fit();
-    Ok(Outcome::Analysed { rows, linked })
+    let rows = analyzer.program(vec![unit]).pop().unwrap_or_default();
+    Ok(Outcome::analysed(rows, linked, store))
 }
 
 /// Also gives the kind of code that was read in the end, since PTX may be assembled first.
 fn read(
     code: Code,
-    bytes: &[u8],
-    image: &Image,
+    visit: &mut Visit,
     settings: &Settings,
     shared_ptx: &SharedPtx,
-) -> Result<(Code, Module), ReadError> {
-    let options = settings.read;
+) -> io::Result<(Code, Module)> {
+    let (options, image) = (settings.read, &visit.found.image);
     let read_ptx = |text: &[u8]| {
         let module = ptx::read(text, options)?;
         Ok::<_, ReadError>(Module {
@@ -79,36 +87,39 @@ fn read(
             ..module
         })
     };
-    Ok(match (code, &settings.ptxas) {
-        (Code::Amdgpu, _) => (code, amdgpu::read(bytes, options)?),
-        (Code::Ptx, None) => (code, read_ptx(bytes)?),
+    let (code, module) = match (code, &settings.ptxas) {
+        (Code::Amdgpu, _) => (code, amdgpu::read(visit.unpack()?, options)),
+        (Code::Ptx, None) => (code, read_ptx(visit.unpack()?)),
         (Code::Ptx, Some(ptxas)) => {
-            let assembled = wrap::assemble(ptxas, bytes)?;
-            (Code::Cubin, cubin::read(&assembled, options, &|| read_ptx(bytes).ok().map(Arc::new))?)
+            let text = visit.unpack()?;
+            let assembled = wrap::assemble(ptxas, text).map_err(io::Error::other)?;
+            let source = || read_ptx(text).ok().map(Arc::new);
+            (Code::Cubin, cubin::read(&Gapped::whole(&assembled), options, &source))
         }
         (Code::Cubin, _) => {
             let beside = || shared_ptx.get(image.ptx_beside.as_ref()?, |text| read_ptx(text).ok());
-            (code, cubin::read(bytes, options, &beside)?)
+            let bytes = visit.unpack_cubin()?;
+            let module = cubin::read(&bytes, options, &beside);
+            bytes.finish()?;
+            (code, module)
         }
-    })
+    };
+    Ok((code, module.map_err(io::Error::other)?))
 }
 
-/// Adds the rows to the report, in order.
+/// Puts the rows in order. `report` starts with the kernels of the store.
 pub(super) fn collect(outcomes: Vec<Outcome>, report: &mut Report) {
-    let kernels = outcomes.iter().map(|outcome| match outcome {
-        Outcome::Analysed { rows, .. } => rows.kernels.len(),
-        _ => 0,
-    });
-    report.kernels.reserve_exact(kernels.sum());
+    let mut order = Vec::with_capacity(report.kernels.len());
     for outcome in outcomes {
         match outcome {
-            Outcome::Analysed { rows, .. } => {
+            Outcome::Analysed { kernels, functions, .. } => {
                 report.images += 1;
-                report.kernels.extend(rows.kernels);
-                report.functions.extend(rows.functions);
+                order.extend(kernels);
+                report.functions.extend(functions);
             }
             Outcome::Skipped { image, .. } => report.skipped.push(*image),
             Outcome::Waiting(_) => unreachable!("waiting units are analysed first"),
         }
     }
+    store::arrange(&mut report.kernels, &order);
 }

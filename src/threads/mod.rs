@@ -1,6 +1,8 @@
 //! Shares work among threads so that the largest pieces do not all meet in memory.
 
 mod cores;
+mod start;
+mod stream;
 
 use std::cmp::Reverse;
 use std::collections::VecDeque;
@@ -8,15 +10,13 @@ use std::num::NonZeroUsize;
 use std::sync::Mutex;
 use std::thread;
 
-/// Less work than this is done before another thread has started.
-const BYTES_WORTH_A_THREAD: u64 = 1 << 18;
+pub(crate) use stream::stream;
+
 /// Items above this size set the peak of memory.
 const LARGE_BYTES: u64 = 8 << 20;
 const THREADS_ON_LARGE: usize = 4;
 /// Items above this size, which no real library has, are never in memory two at a time.
 const HUGE_BYTES: u64 = 256 << 20;
-/// As much as a main thread has, so that no input works with one number of jobs and not another.
-const STACK_BYTES: usize = 8 << 20;
 
 /// Does `work` on each item, and gives the results in the order of the items. `bytes` is how much
 /// an item has to read, and each thread has an `S` of its own.
@@ -27,13 +27,7 @@ pub(crate) fn map<T: Send, S: Default, R: Send>(
     work: impl Fn(&mut S, T) -> R + Sync,
 ) -> Vec<R> {
     let total = items.iter().map(&bytes).fold(0, u64::saturating_add);
-    let threads = match (items.len() as u64).min(total / BYTES_WORTH_A_THREAD) {
-        0 | 1 => 1,
-        useful => {
-            let jobs = jobs.or_else(|| thread::available_parallelism().ok());
-            jobs.map_or(1, NonZeroUsize::get).min(useful.min(most_threads()) as usize)
-        }
-    };
+    let threads = start::count(items.len(), total, jobs);
     let queue = Mutex::new(Queue::new(items, bytes));
     let run = |thread: usize| {
         let next = || queue.lock().expect("no thread panics with the lock").next(thread);
@@ -42,19 +36,9 @@ pub(crate) fn map<T: Send, S: Default, R: Send>(
     };
     let mut results: Vec<(usize, R)> = thread::scope(|scope| {
         let run = &run;
-        // Where the system refuses a thread, the others do its share.
-        let spawn = |thread| {
-            let home = cores::current();
-            let start = move || {
-                cores::move_past(home, thread);
-                run(thread)
-            };
-            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, start).ok()
-        };
+        let spawn = |thread| start::spawn(scope, thread, move || run(thread));
         let others: Vec<_> = (1..threads).map_while(spawn).collect();
-        if !others.is_empty() {
-            thread::yield_now();
-        }
+        start::give_way(threads);
         let mut results: Vec<_> = run(0);
         for other in others {
             results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
@@ -63,17 +47,6 @@ pub(crate) fn map<T: Send, S: Default, R: Send>(
     });
     results.sort_unstable_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
-}
-
-/// Under a cap on address space, more threads than this would leave none for the images.
-fn most_threads() -> u64 {
-    #[cfg(unix)]
-    if let Some(cap) = rustix::process::getrlimit(rustix::process::Resource::As).current {
-        // A thread's stack, heap and buffers reserve about a third of this, used or not.
-        const BYTES_A_THREAD: u64 = 256 << 20;
-        return (cap / BYTES_A_THREAD).max(1);
-    }
-    u64::MAX
 }
 
 /// Items with their indices, largest first, so that no thread ends the run alone on the largest.

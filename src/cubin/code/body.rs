@@ -11,7 +11,7 @@ pub(super) struct Code<'a> {
     pub text: &'a Text<'a>,
     pub range: &'a Range<usize>,
     pub sm: u32,
-    pub hints: &'a Hints,
+    pub hints: &'a Hints<'a>,
 }
 
 /// Where an instruction can go, other than on to the next one.

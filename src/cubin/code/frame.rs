@@ -1,9 +1,11 @@
 //! Works out a function's frame from its writes to the stack pointer.
 
+use std::cell::LazyCell;
 use std::ops::RangeInclusive;
 
 use super::body::Code;
 use super::instruction::{Instruction, SIZE, STACK_POINTER, ZERO, form, op};
+use super::sieve::for_each_worth_reading;
 use crate::module::{Frame, FrameSize};
 
 /// Where constant bank 0 holds the top of the stack: before sm_100, and from it on.
@@ -32,15 +34,18 @@ pub(super) enum Write {
     NotUnderstood,
 }
 
-/// `writes` are the function's writes to the stack pointer, in order, and `loops` the code that may
-/// run more than once in one activation.
+/// `writes` are the function's writes to the stack pointer, in order. No jump goes back to before
+/// `first_label`.
 pub(super) fn read(
     code: Code<'_>,
     writes: &[(usize, Instruction)],
-    loops: &[RangeInclusive<usize>],
+    first_label: usize,
     is_kernel: bool,
 ) -> Frame {
-    let may_repeat = |offset| loops.iter().any(|repeated| repeated.contains(&offset));
+    // Nearly every frame is taken before the first label, and then the loops do not matter.
+    let loops = LazyCell::new(|| loops_in(code));
+    let may_repeat =
+        |offset| offset >= first_label && loops.iter().any(|repeated| repeated.contains(&offset));
     let (mut fixed, mut after_realign, mut allocas) = (0, Vec::new(), 0_u64);
     let mut frame = Frame::default();
     let (mut puzzling, mut stray_move) = (None, None);
@@ -76,6 +81,15 @@ pub(super) fn read(
         }
     };
     frame
+}
+
+/// The code that may run more than once in one activation.
+fn loops_in(code: Code<'_>) -> Vec<RangeInclusive<usize>> {
+    let mut loops = Vec::new();
+    for_each_worth_reading(code, |offset, instruction| {
+        loops.extend(code.loop_closed_by(offset, &code.jump(offset, instruction)));
+    });
+    loops
 }
 
 /// Short of registers, ptxas parks the stack pointer for a moment and computes in `R1`. Gives the

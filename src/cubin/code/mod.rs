@@ -7,6 +7,7 @@ mod frame;
 mod instruction;
 mod pointers;
 mod sieve;
+mod spills;
 mod system_calls;
 #[cfg(test)]
 mod tests;
@@ -17,8 +18,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use self::body::{Code, Jump};
-pub(super) use self::instruction::Instruction;
-use self::instruction::{SIZE, op};
+use self::instruction::{Instruction, SIZE, op};
 pub(super) use self::pointers::{resolve_pointers, settle_calls_without_candidates};
 use self::sieve::for_each_worth_reading;
 pub(super) use self::system_calls::settle_plain_system_calls;
@@ -73,14 +73,14 @@ impl Calls<'_> {
 pub(super) struct Reader<'a> {
     pub cubin: &'a Cubin<'a>,
     pub layout: &'a Layout<'a>,
-    pub hints: &'a Hints,
+    pub hints: &'a Hints<'a>,
     pub sm: u32,
     pub relocatable: bool,
     pub custom_conventions: bool,
 }
 
 impl<'a> Reader<'a> {
-    /// Fills in the frames of the functions in `text`, and returns their calls. Nothing is known yet
+    /// Fills in the frames and spills of the functions in `text`, and returns their calls. Nothing is known yet
     /// of where the indirect ones go.
     pub fn scan(
         self,
@@ -99,6 +99,7 @@ impl<'a> Reader<'a> {
             }
             function.frame = self.scan_body(body, function.role == Role::Kernel, &mut calls);
         }
+        spills::count(self.hints, text, functions);
         Ok(calls)
     }
 
@@ -109,15 +110,23 @@ impl<'a> Reader<'a> {
     fn scan_body(self, body: &'a Body, is_kernel: bool, calls: &mut Calls<'a>) -> Frame {
         let code = self.code(calls.text, body);
         let earlier_sites = calls.sites.len();
-        let (mut writes, mut loops) = (SmallVec::<[_; 8]>::new(), SmallVec::<[_; 32]>::new());
-        let mut lost_at = None;
+        let mut writes = SmallVec::<[_; 8]>::new();
+        let (mut first_label, mut lost_at) = (usize::MAX, None);
         for_each_worth_reading(code, |offset, instruction| {
+            // Most are plain branches.
+            if instruction.op() == op::BRA
+                && let Some(label) = instruction.relative_target(offset, self.sm)
+                && code.range.contains(&label)
+            {
+                first_label = first_label.min(label);
+                return;
+            }
             if instruction.writes_stack_pointer() {
                 writes.push((offset, instruction));
             }
             let jump = code.jump(offset, instruction);
             if let Some(repeated) = code.loop_closed_by(offset, &jump) {
-                loops.push(repeated);
+                first_label = first_label.min(*repeated.start());
             }
             match self.transfer(code, calls, offset, instruction, &jump) {
                 Transfer::Stays => {}
@@ -135,7 +144,7 @@ impl<'a> Reader<'a> {
         let mut frame = if stackless {
             Frame::default()
         } else {
-            frame::read(code, &writes, &loops, is_kernel)
+            frame::read(code, &writes, first_label, is_kernel)
         };
         if let (Some(offset), FrameSize::Exact(bytes)) = (lost_at, &frame.size) {
             let reason = format!("the instruction at {offset:#x} jumps to code that is not known");

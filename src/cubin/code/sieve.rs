@@ -1,7 +1,5 @@
 //! Picks out the few instructions that matter. This sees every instruction of a library.
 
-use std::ops::BitOr;
-
 use wide::{i16x8, i32x8};
 
 use super::body::Code;
@@ -15,17 +13,36 @@ const BLOCK: usize = u64::BITS as usize;
 /// destination field.
 #[inline]
 pub(super) fn for_each_worth_reading(code: Code<'_>, mut visit: impl FnMut(usize, Instruction)) {
-    let blocks = code.text.code[code.range.clone()].as_chunks::<SIZE>().0.chunks(BLOCK);
-    for (start, block) in code.range.clone().step_by(BLOCK * SIZE).zip(blocks) {
+    let instructions = code.text.code[code.range.clone()].as_chunks::<SIZE>().0;
+    for (number, block) in instructions.chunks(BLOCK).enumerate() {
         let (groups, rest) = block.as_chunks::<LANES>();
-        let unsifted = ((1_u64 << rest.len()) - 1).unbounded_shl((groups.len() * LANES) as u32);
-        // Forwards, as the processor fetches ahead.
-        let sifted = groups.iter().enumerate().map(|(at, group)| sift(group) << (at * LANES));
-        let mut mask = sifted.fold(unsifted, BitOr::bitor);
+        let start = code.range.start + number * BLOCK * SIZE;
+        let mut sifted = 0;
+        for (at, group) in groups.iter().enumerate() {
+            fetch_ahead(code.text.code, start + at * LANES * SIZE);
+            sifted = sifted >> LANES | sift(group) << (BLOCK - LANES);
+        }
+        let count = (groups.len() * LANES) as u32;
+        let unsifted = ((1_u64 << rest.len()) - 1).unbounded_shl(count);
+        let mut mask = sifted.unbounded_shr(u64::BITS - count) | unsifted;
         while mask != 0 {
             let index = mask.trailing_zeros() as usize;
             visit(start + index * SIZE, Instruction(u128::from_le_bytes(block[index])));
             mask &= mask - 1;
+        }
+    }
+}
+
+/// A large image has left the cache by the time it is read, and the processor's own fetching ahead
+/// stops at the end of each page.
+#[inline]
+fn fetch_ahead(code: &[u8], offset: usize) {
+    const PAGE: usize = 4096;
+    const CACHE_LINE: usize = 64;
+    if let Some(group) = code.get(offset + PAGE..offset + PAGE + LANES * SIZE) {
+        for _line in group.iter().step_by(CACHE_LINE) {
+            #[cfg(target_arch = "x86_64")]
+            safe_arch::prefetch_t1(_line);
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::module::{Callee, Function, Role};
 /// Most calls by register are to `vprintf` or `__assertfail`. Where the compiler's lists leave no
 /// doubt about which function calls which of them, that saves following any pointer.
 pub(in crate::cubin) fn settle_plain_system_calls(
-    hints: &Hints,
+    hints: &Hints<'_>,
     calls: &mut Calls<'_>,
     functions: &[Function],
 ) {
@@ -25,7 +25,7 @@ pub(in crate::cubin) fn settle_plain_system_calls(
 
 /// A call that the compiler lists as a system call goes to one of the external functions that it
 /// lists, even where data flow lost the address.
-pub(super) fn settle_system_calls(hints: &Hints, calls: &mut Calls<'_>) {
+pub(super) fn settle_system_calls(hints: &Hints<'_>, calls: &mut Calls<'_>) {
     let (text, externs) = (calls.text, hints.externs_of(calls.text.owner()));
     if externs.is_empty() {
         return;
@@ -37,6 +37,6 @@ pub(super) fn settle_system_calls(hints: &Hints, calls: &mut Calls<'_>) {
     calls.sites.sort_by_key(|site| site.offset);
 }
 
-fn is_system_call(hints: &Hints, text: &Text<'_>, site: &Site) -> bool {
+fn is_system_call(hints: &Hints<'_>, text: &Text<'_>, site: &Site) -> bool {
     site.is_indirect() && hints.system_calls.contains(&(text.section, site.offset))
 }

@@ -13,6 +13,7 @@ use crate::cubin::elf::Cubin;
 use crate::cubin::layout::{Layout, Text};
 use crate::cubin::provenance::Provenance;
 use crate::cubin::resources::{self, Hints};
+use crate::input::Gapped;
 use crate::module::{Callee, Frame, FrameSize};
 
 #[derive(Debug, PartialEq)]
@@ -26,7 +27,8 @@ enum Fact {
 type Facts = BTreeMap<(String, usize), Fact>;
 
 fn our_facts(bytes: &[u8]) -> Facts {
-    let cubin = Cubin::parse(bytes).unwrap();
+    let bytes = Gapped::whole(bytes);
+    let cubin = Cubin::parse(&bytes).unwrap();
     let built = Provenance::of(&cubin);
     let (layout, mut functions) = Layout::read(&cubin).unwrap();
     let hints = resources::fill(&cubin, &layout, &built, &mut functions).unwrap();
@@ -142,7 +144,7 @@ fn frame_after(rest: &[u64]) -> Frame {
     let code = Code { text: &text, range: &range, sm: 100, hints: &hints };
     let writes: Vec<_> =
         code.instructions().filter(|(_, one)| one.writes_stack_pointer()).collect();
-    super::frame::read(code, &writes, &[], true)
+    super::frame::read(code, &writes, 0, true)
 }
 
 #[test]
