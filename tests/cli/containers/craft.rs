@@ -99,6 +99,13 @@ pub fn patched(mut bytes: Vec<u8>, offset: usize, patch: &[u8]) -> Vec<u8> {
     bytes
 }
 
+/// A fatbin whose one entry is a cubin for sm_90, as far as its header tells.
+pub fn plain_fatbin(cubin: &[u8]) -> Vec<u8> {
+    let entry = patched(vec![0; 64], 0, &[2, 0, 1, 1, 64]);
+    let entry = patched(patched(entry, 0x08, &words(&[cubin.len()])), 0x1c, &[90]);
+    [b"\x50\xed\x55\xba\x01\x00\x10\x00", &words(&[64 + cubin.len()])[..], &entry, cubin].concat()
+}
+
 pub fn bundle(entries: &[(&str, &[u8])]) -> Vec<u8> {
     let mut out = [&b"__CLANG_OFFLOAD_BUNDLE__"[..], &words(&[entries.len()])].concat();
     let mut offset = 32 + entries.iter().map(|(id, _)| 24 + id.len()).sum::<usize>();

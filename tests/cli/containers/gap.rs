@@ -1,0 +1,44 @@
+//! A large cubin in a fatbin without compression is read with a gap, which must never show.
+
+use object::LittleEndian as LE;
+use object::elf::{FileHeader64, SectionHeader64};
+
+use super::craft::{Folder, plain_fatbin, sample};
+use crate::support::{json, measured_runs, run};
+
+/// The same cubin, with so much room before its section table that it is read with a gap.
+fn widened(mut cubin: Vec<u8>) -> Vec<u8> {
+    let new_start = cubin.len().next_multiple_of(8) + (1 << 20);
+    let (header, _) = object::pod::from_bytes_mut::<FileHeader64<LE>>(&mut cubin).unwrap();
+    let start = header.e_shoff.get(LE) as usize;
+    let len = usize::from(header.e_shnum.get(LE)) * size_of::<SectionHeader64<LE>>();
+    header.e_shoff.set(LE, new_start as u64);
+    cubin.resize(new_start, 0);
+    cubin.extend_from_within(start..start + len);
+    cubin
+}
+
+/// The tables of function pointers lie in the gap, and the measured kernels call through some.
+#[test]
+fn the_report_is_that_of_the_cubin_read_whole() {
+    let measured = measured_runs().into_iter().map(|run| run.cubin.replace("samples/", ""));
+    let shapes = ["sm_75", "sm_90", "sm_100", "sm_120"].map(|arch| format!("shapes/{arch}.cubin"));
+    let folder = Folder::new();
+    for name in std::collections::BTreeSet::from_iter(measured.chain(shapes)) {
+        let report = |cubin: Vec<u8>| json(&["report", &folder.put("input", plain_fatbin(&cubin))]);
+        let whole = report(sample(&name));
+        assert_ne!(whole["kernels"][0], serde_json::Value::Null, "{name}");
+        assert_eq!(report(widened(sample(&name))), whole, "{name}");
+    }
+}
+
+#[test]
+fn one_that_is_cut_short_is_an_error() {
+    let (folder, cubin) = (Folder::new(), widened(sample("shapes/sm_90.cubin")));
+    for kept in [cubin.len() / 2, cubin.len() - 64, cubin.len() - 1] {
+        let file = folder.put("cut.fatbin", plain_fatbin(&cubin[..kept]));
+        let run = run(&["report", &file]);
+        assert_eq!(run.status, 2, "{kept}");
+        assert!(run.stderr.contains("cut.fatbin"), "{}", run.stderr);
+    }
+}
