@@ -1,6 +1,7 @@
 //! Reads and decompresses images, into buffers that one thread uses again and again.
 
 use std::io::{self, Read};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use memmap2::MmapMut;
@@ -15,8 +16,9 @@ use crate::limits;
 const LZ4_BEST_RATIO: u64 = 255;
 const ZLIB_BEST_RATIO: u64 = 1032;
 const ZSTD_BEST_RATIO: u64 = 1 << 15;
-/// A smaller cubin is quicker to read whole.
-const LEAST_GAPPED_BYTES: u64 = 128 << 10;
+/// A smaller cubin is quicker to read whole. A larger one would cost too much memory if its gap were
+/// needed after all, since it is then read a second time.
+const GAPPED_BYTES: RangeInclusive<u64> = 128 << 10..=16 << 20;
 
 #[derive(Default)]
 pub(crate) struct Unpacker {
@@ -47,10 +49,9 @@ impl Unpacker {
         let is_at_hand = stored.in_memory().is_some()
             || self.holds.as_ref().is_some_and(|held| Arc::ptr_eq(held, &image.payload));
         let is_all_of_payload = *packing == Packing::Plain && image.part.is_none();
-        if is_at_hand || !is_all_of_payload || *bytes < LEAST_GAPPED_BYTES {
+        if is_at_hand || !is_all_of_payload || !GAPPED_BYTES.contains(bytes) {
             return self.unpack(image).map(Gapped::whole);
         }
-        check_size(*bytes)?;
         self.holds = None;
         let open = stored.opened()?;
         let header = open.head(cubin_gap::HEADER_BYTES)?;

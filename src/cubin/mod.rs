@@ -65,9 +65,8 @@ pub(crate) fn read(
         };
         // The end of the image was written last, and is still in the cache.
         let last_first = layout.texts.iter().rev();
-        let mut calls: Vec<_> =
-            last_first.map(|text| reader.scan(text, &mut functions)).try_collect()?;
-        calls.reverse();
+        let scanned = last_first.map(|text| reader.scan(text, &mut functions)).collect_vec();
+        let mut calls: Vec<_> = scanned.into_iter().rev().try_collect()?;
         tables = follow_pointers(reader, &built, &mut calls, &mut functions)?;
         add_calls(calls, &section, &lines, &mut functions);
     } else {

@@ -129,7 +129,9 @@ impl Source {
 
     /// The first `most` bytes, or all if there are fewer.
     pub(crate) fn head(&self, most: usize) -> io::Result<Vec<u8>> {
-        let mut bytes = vec![0; self.len.min(most as u64) as usize];
+        let (mut bytes, len) = (Vec::new(), self.len.min(most as u64) as usize);
+        bytes.try_reserve_exact(len)?;
+        bytes.resize(len, 0);
         self.fill(&mut bytes)?;
         Ok(bytes)
     }

@@ -229,6 +229,19 @@ mod unix {
         assert!(run.stdout.contains("300 images"), "{}", run.stderr);
     }
 
+    /// The cubin's table of functions lies in what would be its gap.
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_large_plain_cubin_that_does_not_fit_is_an_error() {
+        let cubin = crate::containers::gap::widened(sample("shapes/sm_90.cubin"), 120 << 20);
+        let folder = Folder::new();
+        let args = ["report", &folder.put("large", craft::plain_fatbin(&cubin)), "--jobs", "1"];
+        let run = limited("ulimit -v 240000", &args);
+        assert!(run.status == 0 && run.stdout.contains("through_table"), "{}", run.stderr);
+        let run = limited("ulimit -v 120000", &args);
+        assert!(run.status == 2 && run.stderr.contains("not enough memory"), "{}", run.stderr);
+    }
+
     #[test]
     fn a_write_that_fails_is_told_and_leaves_no_half_file() {
         let full = "trap '' XFSZ; ulimit -f 1";

@@ -6,9 +6,12 @@ use object::elf::{FileHeader64, SectionHeader64};
 use super::craft::{Folder, plain_fatbin, sample};
 use crate::support::{json, measured_runs, run};
 
-/// The same cubin, with so much room before its section table that it is read with a gap.
-fn widened(mut cubin: Vec<u8>) -> Vec<u8> {
-    let new_start = cubin.len().next_multiple_of(8) + (1 << 20);
+/// Enough for a cubin to be read with a gap.
+const ROOM: usize = 1 << 20;
+
+/// The same cubin, with `room` more bytes before its section table.
+pub fn widened(mut cubin: Vec<u8>, room: usize) -> Vec<u8> {
+    let new_start = cubin.len().next_multiple_of(8) + room;
     let (header, _) = object::pod::from_bytes_mut::<FileHeader64<LE>>(&mut cubin).unwrap();
     let start = header.e_shoff.get(LE) as usize;
     let len = usize::from(header.e_shnum.get(LE)) * size_of::<SectionHeader64<LE>>();
@@ -28,13 +31,13 @@ fn the_report_is_that_of_the_cubin_read_whole() {
         let report = |cubin: Vec<u8>| json(&["report", &folder.put("input", plain_fatbin(&cubin))]);
         let whole = report(sample(&name));
         assert_ne!(whole["kernels"][0], serde_json::Value::Null, "{name}");
-        assert_eq!(report(widened(sample(&name))), whole, "{name}");
+        assert_eq!(report(widened(sample(&name), ROOM)), whole, "{name}");
     }
 }
 
 #[test]
 fn one_that_is_cut_short_is_an_error() {
-    let (folder, cubin) = (Folder::new(), widened(sample("shapes/sm_90.cubin")));
+    let (folder, cubin) = (Folder::new(), widened(sample("shapes/sm_90.cubin"), ROOM));
     for kept in [cubin.len() / 2, cubin.len() - 64, cubin.len() - 1] {
         let file = folder.put("cut.fatbin", plain_fatbin(&cubin[..kept]));
         let run = run(&["report", &file]);
