@@ -233,7 +233,7 @@ mod unix {
     #[cfg(target_os = "linux")]
     #[test]
     fn a_large_plain_cubin_that_does_not_fit_is_an_error() {
-        let cubin = crate::containers::gap::widened(sample("shapes/sm_90.cubin"), 120 << 20);
+        let cubin = craft::widened(sample("shapes/sm_90.cubin"), 120 << 20);
         let folder = Folder::new();
         let args = ["report", &folder.put("large", craft::plain_fatbin(&cubin)), "--jobs", "1"];
         let run = limited("ulimit -v 240000", &args);

@@ -2,7 +2,7 @@
 
 pub mod craft;
 mod extract;
-pub mod gap;
+mod gap;
 mod linking;
 
 use craft::{Folder, PTX, cubin, elf, rows, sample};

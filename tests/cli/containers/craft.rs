@@ -2,7 +2,8 @@
 
 use std::io::{Cursor, Write};
 
-use object::{Architecture, BinaryFormat, Endianness, SectionKind};
+use object::elf::{FileHeader64, SectionHeader64};
+use object::{Architecture, BinaryFormat, Endianness, LittleEndian as LE, SectionKind};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -97,6 +98,18 @@ pub fn words(values: &[usize]) -> Vec<u8> {
 pub fn patched(mut bytes: Vec<u8>, offset: usize, patch: &[u8]) -> Vec<u8> {
     bytes[offset..][..patch.len()].copy_from_slice(patch);
     bytes
+}
+
+/// The same cubin, with `room` more bytes before its section table.
+pub fn widened(mut cubin: Vec<u8>, room: usize) -> Vec<u8> {
+    let new_start = cubin.len().next_multiple_of(8) + room;
+    let (header, _) = object::pod::from_bytes_mut::<FileHeader64<LE>>(&mut cubin).unwrap();
+    let start = header.e_shoff.get(LE) as usize;
+    let len = usize::from(header.e_shnum.get(LE)) * size_of::<SectionHeader64<LE>>();
+    header.e_shoff.set(LE, new_start as u64);
+    cubin.resize(new_start, 0);
+    cubin.extend_from_within(start..start + len);
+    cubin
 }
 
 /// A fatbin whose one entry is a cubin for sm_90, as far as its header tells.

@@ -1,25 +1,10 @@
 //! A large cubin in a fatbin without compression is read with a gap, which must never show.
 
-use object::LittleEndian as LE;
-use object::elf::{FileHeader64, SectionHeader64};
-
-use super::craft::{Folder, plain_fatbin, sample};
+use super::craft::{Folder, plain_fatbin, sample, widened};
 use crate::support::{json, measured_runs, run};
 
 /// Enough for a cubin to be read with a gap.
 const ROOM: usize = 1 << 20;
-
-/// The same cubin, with `room` more bytes before its section table.
-pub fn widened(mut cubin: Vec<u8>, room: usize) -> Vec<u8> {
-    let new_start = cubin.len().next_multiple_of(8) + room;
-    let (header, _) = object::pod::from_bytes_mut::<FileHeader64<LE>>(&mut cubin).unwrap();
-    let start = header.e_shoff.get(LE) as usize;
-    let len = usize::from(header.e_shnum.get(LE)) * size_of::<SectionHeader64<LE>>();
-    header.e_shoff.set(LE, new_start as u64);
-    cubin.resize(new_start, 0);
-    cubin.extend_from_within(start..start + len);
-    cubin
-}
 
 /// The tables of function pointers lie in the gap, and the measured kernels call through some.
 #[test]
